@@ -1,0 +1,36 @@
+"""Analyses of any cipher. Each takes a cipher or its name, and is imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from analysis.components.linear import linear_properties as linear_properties
+    from analysis.components.sbox_report import sbox_properties as sbox_properties
+    from analysis.distinguishers.impossible import impossible as impossible
+    from analysis.papers.reproduce import reproduce as reproduce
+    from analysis.trails.activity_graph import activity_graph as activity_graph
+    from analysis.trails.bounds import bounds as bounds
+    from analysis.trails.bounds import export_milp as export_milp
+    from analysis.trails.truncated import truncated_trails as truncated_trails
+
+_MODULES = {
+    "activity_graph": "trails.activity_graph",
+    "bounds": "trails.bounds",
+    "export_milp": "trails.bounds",
+    "impossible": "distinguishers.impossible",
+    "linear_properties": "components.linear",
+    "reproduce": "papers.reproduce",
+    "sbox_properties": "components.sbox_report",
+    "truncated_trails": "trails.truncated",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    return getattr(import_module(f"analysis.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The `widetrail` command: parse, call, print."""

@@ -1,0 +1,131 @@
+"""Commands about a cipher and its parts."""
+
+import json
+import os
+import re
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+import analysis
+from analysis.cli.options import Cipher, Format, Json, Picture, Rounds, Start, TimeLimit, read_text, show
+from analysis.results import tables
+from primitives import CATALOGUE, InputError, LinearMap, Sbox, load
+from primitives.catalogue import catalogue_name
+from primitives.core.trace import part_names
+
+commands = Typer()
+
+Block = Annotated[list[str], Argument(metavar="BLOCK", help="In hex.")]
+Key = Annotated[str | None, Option(metavar="HEX", help="As the cipher's specification writes it.")]
+Tweak = Annotated[str | None, Option(metavar="HEX")]
+
+
+@commands.command()
+def ciphers(as_json: Json = False) -> None:
+    """List the catalogue."""
+    rows = [
+        {"name": name, "block": c.block_size, "key": c.key_size, "tweak": c.tweak_size, "rounds": c.rounds}
+        for name, c in ((name, make()) for name, make in CATALOGUE.items())
+    ]
+    print(json.dumps({"ciphers": rows}) if as_json else tables.plain(rows))
+
+
+@commands.command()
+def encrypt(
+    cipher: Cipher,
+    block: Block,
+    key: Key = None,
+    tweak: Tweak = None,
+    rounds: Rounds = None,
+    start: Start = None,
+    trace: Annotated[bool, Option("--trace", help="Show the value after each layer.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Encrypt one block."""
+    span = load(cipher).reduced(rounds, start)
+    arguments = "".join(block), _key(key, span.key_size), tweak
+    answer: dict[str, object] = {"ciphertext": span.encrypt(*arguments)}
+    if trace:
+        lines = span.trace(*arguments)
+        answer["trace"] = [{**line._asdict(), "value": str(line.value)} for line in lines]
+    print(json.dumps(answer) if as_json else repr(lines) if trace else answer["ciphertext"])
+
+
+@commands.command()
+def decrypt(
+    cipher: Cipher,
+    block: Block,
+    key: Key = None,
+    tweak: Tweak = None,
+    rounds: Rounds = None,
+    start: Start = None,
+    as_json: Json = False,
+) -> None:
+    """Decrypt one block."""
+    span = load(cipher).reduced(rounds, start)
+    plaintext = span.decrypt("".join(block), _key(key, span.key_size), tweak)
+    print(json.dumps({"plaintext": plaintext}) if as_json else plaintext)
+
+
+def _key(key: str | None, size: int) -> str:
+    if key is None and size:
+        raise InputError(f"give the {size}-bit key with --key")
+    return key or ""
+
+
+@commands.command()
+def sbox(
+    source: Annotated[list[str], Argument(metavar="TABLE|FILE|CIPHER", help="Hex digits, a list, a file or a cipher.")],
+    table: Annotated[Literal["ddt", "lat", "bct", "dlct"] | None, Option(help="Print this table instead.")] = None,
+    output_size: Annotated[int | None, Option(metavar="BITS", help="If it is not the input size.")] = None,
+    as_json: Json = False,
+    style: Format = "text",
+    picture: Picture = None,
+) -> None:
+    """The tables and properties of an S-box."""
+    result = analysis.sbox_properties(_sbox(" ".join(source), output_size))
+    if table and not as_json:
+        print(tables.FORMATS[style](result.table_rows(table)).rstrip("\n"))
+    else:
+        show(result, as_json, style, picture)
+
+
+def _sbox(source: str, output_size: int | None) -> Sbox:
+    if os.path.isfile(source) and not source.endswith(".py"):
+        return Sbox(read_text(source), output_size)
+    if catalogue_name(source) or re.fullmatch(r"(?i)[\w+-]*[g-wyz][\w+-]*|.*\.py(:\w*)?", source):
+        from analysis.graph.graph import Graph
+
+        if found := Graph(load(source)).sboxes:
+            return found[0]
+        raise InputError(f"{source} has no S-box")
+    if re.fullmatch(r"[^\s,]+\.[a-zA-Z]+", source):
+        raise InputError(f"no such file: {source}")
+    return Sbox(source, output_size)
+
+
+@commands.command()
+def layer(
+    cipher: Cipher,
+    part: Annotated[str | None, Argument(metavar="[NAME]", help="The attribute, if the cipher has several.")] = None,
+    cell_size: Annotated[int, Option(metavar="BITS", help="Count branch numbers in cells of this size.")] = 1,
+    bitsliced: Annotated[bool, Option("--bitsliced", help="A cell is bit j of each row.")] = False,
+    time_limit: TimeLimit = 10,
+    as_json: Json = False,
+    style: Format = "text",
+) -> None:
+    """The inverse, transpose, branch numbers and fixed points of a linear layer."""
+    maps = {
+        name: found
+        for found, name in part_names(load(cipher)).items()
+        if isinstance(found, LinearMap) and name.isidentifier()
+    }
+    if part not in maps and (part or len(maps) != 1):
+        raise InputError(f"name one of the cipher's linear layers: {', '.join(maps) or 'it declares none'}")
+    chosen = maps[part or next(iter(maps))]
+    show(
+        analysis.linear_properties(chosen, cell_size, bitsliced=bitsliced, time_limit=time_limit),
+        as_json,
+        style,
+    )

@@ -1,0 +1,61 @@
+"""The options that commands share, and how results are printed."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from analysis.results.files import PICTURES, checked_path
+from primitives import InputError
+
+if TYPE_CHECKING:
+    from analysis.results.result import Result
+
+FormatName = Literal["text", "csv", "markdown", "latex"]
+
+Cipher = Annotated[str, Argument(metavar="CIPHER", help="A name from `widetrail ciphers`, or file.py:name.")]
+Rounds = Annotated[
+    str | None,
+    Option(metavar="R", help="5, or 2+2+1 for a reflection cipher (forward, middle, backward). Default: all."),
+]
+RoundRange = Annotated[str | None, Option(metavar="R", help="5, a range 1-12, a list 4,6, or 2+2+1. Default: all.")]
+Start = Annotated[int | None, Option(metavar="I", help="The first round, counted from 0.")]
+AnyStart = Annotated[bool, Option("--any-start", help="The minimum over all windows of that many rounds.")]
+Linear = Annotated[bool, Option("--linear", help="Masks instead of differences.")]
+Input = Annotated[str | None, Option(metavar="X", help="Hex; ? is any digit, and * a non-zero one.")]
+Output = Annotated[str | None, Option(metavar="Y", help="Hex; ? is any digit, and * a non-zero one.")]
+Engine = Annotated[Literal["auto", "milp", "sat"], Option(help="auto picks the fastest for the cipher's structure.")]
+Solver = Annotated[str | None, Option(metavar="NAME", help="PuLP's name for a MILP solver. Default: HiGHS.")]
+Markov = Annotated[bool, Option("--markov", help="Treat S-box layers as independent even with no key between them.")]
+TimeLimit = Annotated[float | None, Option(metavar="SECONDS", help="Then, or on Ctrl-C, give what has been reached.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Format = Annotated[FormatName, Option("--format", help="How to print the table.")]
+Picture = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        callback=lambda path: path and checked_path(path, *PICTURES),
+        help="Save the picture as .svg, .pdf or .png.",
+    ),
+]
+
+
+def show(result: Result, as_json: bool, style: FormatName = "text", picture: Path | None = None) -> None:
+    print(result.to_json() if as_json else getattr(result, f"to_{style}")().rstrip("\n"))
+    if picture:
+        from analysis.results.drawing import save
+
+        if figure := result.draw():
+            save(figure, picture)
+        else:
+            print("widetrail: this result has no picture", file=sys.stderr)
+
+
+def read_text(path: str) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None

@@ -1,0 +1,1 @@
+"""Properties of S-boxes and linear layers."""

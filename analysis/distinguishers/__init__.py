@@ -1,0 +1,1 @@
+"""Properties that tell a cipher from a random permutation."""

@@ -1,0 +1,1 @@
+"""The traced cipher, and the views of it that analyses read."""

@@ -1,0 +1,68 @@
+"""Rearrangements of a folded step. None of them knows how a property passes a box."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from primitives.core import gf2
+from primitives.core.folding import Box, Step
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+def restricted(step: Step[A], width: int) -> Step[A]:
+    """The step as seen by properties that are zero on all given variables from `width` on: keys and constants.
+
+    Boxes that only those feed drop out.
+    """
+    images = [1 << i for i in range(width)] + [0] * (step.width - width)
+    boxes: list[Box[A]] = []
+    top = width
+    for box in step.boxes:
+        inputs = substituted(box.inputs, images)
+        if any(inputs):
+            boxes.append(Box(box.operation, inputs, range(top, top := top + len(box.outputs))))
+        images += boxes[-1].output_forms if any(inputs) else [0] * len(box.outputs)
+    return Step(width, tuple(boxes), substituted(step.outputs, images))
+
+
+def fed_by(step: Step[A], width: int) -> list[int]:
+    """The indices of the boxes that `restricted` keeps."""
+    reached, boxes = (1 << width) - 1, []
+    for j, box in enumerate(step.boxes):
+        if gf2.support(box.inputs) & reached:
+            reached |= gf2.mask_of(box.outputs)
+            boxes.append(j)
+    return boxes
+
+
+def transposed(step: Step[A]) -> Step[A]:
+    """The step that carries masks from its output to its input, just as `step` carries differences forwards.
+
+    The boxes come in reverse order; each takes its output mask and makes its input mask.
+    """
+    boxes = step.boxes[::-1]
+    masks = gf2.transpose([*step.outputs, *(form for box in boxes for form in box.inputs)], step.variables)
+    top = len(step.outputs)
+    turned = []
+    for box in boxes:
+        turned.append(
+            Box(
+                box.operation,
+                masks[box.outputs.start : box.outputs.stop],
+                range(top, top := top + len(box.inputs)),
+            )
+        )
+    return Step(len(step.outputs), tuple(turned), masks[: step.width])
+
+
+def relabelled(step: Step[A], change: Callable[[Box[A]], Box[B]]) -> Step[B]:
+    return Step(step.width, tuple(map(change, step.boxes)), step.outputs)
+
+
+def substituted(forms: Iterable[int], images: list[int]) -> tuple[int, ...]:
+    return tuple(gf2.combine(images, form) for form in forms)
+
+
+def is_identity(step: Step[A]) -> bool:
+    return not step.boxes and all(form == 1 << i for i, form in enumerate(step.outputs))

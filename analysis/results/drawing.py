@@ -1,0 +1,52 @@
+"""The shared look of all pictures. The colours are Okabe and Ito's, and differ in grey too."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from analysis.results.files import PICTURES, FilePath, draft
+
+BLUE, ORANGE, RED, SKY, GREY = "#0072b2", "#e69f00", "#d55e00", "#bfe0f5", "#999999"
+
+
+def canvas(title: str, width: float, height: float, columns: int = 1) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(max(width, 0.085 * len(title)), height), layout="constrained")
+    figure.suptitle(title, fontsize=10, parse_math=False)
+    return figure, list(figure.subplots(1, columns, squeeze=False)[0])
+
+
+def save(figure: Figure, path: FilePath) -> None:
+    with draft(path, *PICTURES) as file:
+        figure.savefig(file)
+
+
+def cell_rows(axes: Axes, labels: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """One row of squares for each label: white for "", light for "?", and dark, with its text, for the rest."""
+    for y, row in enumerate(rows):
+        for x, content in enumerate(row):
+            colour = {"": "white", "?": SKY}.get(content, BLUE)
+            axes.add_patch(Rectangle((x, y + 0.08), 1, 0.84, facecolor=colour, edgecolor=GREY, linewidth=0.6))
+            if content.strip():
+                ink = "black" if content == "?" else "white"
+                size = 8 if len(content) < 4 else 6
+                axes.text(x + 0.5, y + 0.52, content, ha="center", va="center", color=ink, fontsize=size)
+    axes.set(xlim=(-0.05, max(map(len, rows), default=1) + 0.05), ylim=(max(len(rows), 1), 0), xticks=[])
+    axes.set_yticks([y + 0.5 for y in range(len(rows))], labels, fontsize=8)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def heat_map(axes: Axes, table: Any, title: str) -> None:
+    """The magnitudes of a table's entries; row 0 and column 0, which are trivial, do not set the scale."""
+    top = max(int(abs(table[1:, 1:]).max()), 1)
+    axes.imshow(abs(table), cmap="Blues", vmin=0, vmax=top, aspect="auto", interpolation="nearest")
+    axes.set_title(title, fontsize=9)
+    if max(table.shape) <= 16:
+        for a, b in zip(*table.nonzero(), strict=True):
+            ink = "white" if abs(table[a, b]) > top * 0.6 else "black"
+            axes.text(b, a, str(table[a, b]), ha="center", va="center", color=ink, fontsize=6)
+        axes.set_yticks(range(table.shape[0]), [f"{a:x}" for a in range(table.shape[0])], fontsize=7)
+        axes.set_xticks(range(table.shape[1]), [f"{b:x}" for b in range(table.shape[1])], fontsize=7)

@@ -1,0 +1,1 @@
+"""Deadlines, interruption and progress."""

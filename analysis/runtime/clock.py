@@ -1,0 +1,88 @@
+"""Time limits, Ctrl-C and progress, in one place.
+
+A search runs in a worker thread and writes what it has reached into objects that its caller holds. The
+calling thread keeps the time, so no solver's signal handling is involved, and the answer is never late.
+"""
+
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from primitives import InputError
+
+_GRACE = 1.0
+"""How long a search may take to notice that its time is up, in seconds."""
+
+
+class Expired(Exception):
+    """The time is up, or the user pressed Ctrl-C. Nothing is proved by it."""
+
+
+class Clock:
+    def __init__(self, time_limit: float | None = None) -> None:
+        if time_limit is not None and not time_limit > 0:
+            raise InputError(f"the time limit must be a positive number of seconds, not {time_limit}")
+        self._end = time.monotonic() + (time_limit or math.inf)
+        self.stop = bytearray(1)
+        """Becomes 1 when the search must end; compiled loops read it."""
+        self.progress = "starting"
+
+    @property
+    def remaining(self) -> float:
+        return 0.0 if self.stop[0] else max(self._end - time.monotonic(), 0.0)
+
+    def check(self) -> None:
+        if not self.remaining:
+            raise Expired
+
+    def run(self, search: Callable[[], object]) -> None:
+        """Run `search` until it ends or the time is up."""
+        errors: list[Exception] = []
+        done = threading.Event()
+
+        def work() -> None:
+            try:
+                search()
+            except Expired:
+                pass
+            except Exception as error:
+                errors.append(error)
+            finally:
+                done.set()
+
+        threading.Thread(target=work, daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            if not done.wait(min(0.5, self.remaining)):
+                with _status_line() as show:
+                    while self.remaining and not done.wait(min(0.1, self.remaining)):
+                        show(self.progress)
+        if not done.is_set():
+            self.stop[0] = 1
+            done.wait(_GRACE)
+        if errors:
+            raise errors[0]
+
+
+@contextmanager
+def _status_line() -> Iterator[Callable[[str], object]]:
+    watched = threading.current_thread() is threading.main_thread()  # a search inside a search stays quiet
+    if watched and "ipykernel" in sys.modules:
+        from IPython.display import DisplayHandle
+
+        handle = DisplayHandle()
+        handle.display({"text/plain": ""}, raw=True)
+        try:
+            yield lambda text: handle.update({"text/plain": text}, raw=True)
+        finally:
+            handle.update({"text/plain": ""}, raw=True)
+    elif watched and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("") as status:
+            yield lambda text: status.update(Text(text))
+    else:
+        yield lambda text: None

@@ -1,0 +1,1 @@
+"""One constraint model, and its SAT and MILP back ends."""

@@ -1,0 +1,63 @@
+"""The SAT back end: one incremental solver."""
+
+import time
+from collections.abc import Sequence
+
+from pysat.solvers import Cadical195, Minisat22
+
+from analysis.runtime.clock import Clock, Expired
+from analysis.solvers import cnf
+from analysis.solvers.model import Model, Solution
+
+_SLICE = 0.2
+"""CaDiCaL cannot be interrupted, so solvers get conflict budgets that last about this many seconds."""
+
+
+class Undecided(Exception):
+    """A call used up its conflicts. Nothing is proved by it."""
+
+
+class Sat:
+    """Constraints added to the model between calls take effect at the next one."""
+
+    def __init__(self, model: Model, clock: Clock, many_calls: bool = False) -> None:
+        """CaDiCaL is the stronger solver, but MiniSat is two or three times faster on a stream of easy calls."""
+        self.model, self.clock = model, clock
+        self._solver = Minisat22() if many_calls else Cadical195()
+        self._sent = 0
+        self._budget = 300
+
+    def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> Solution | None:
+        """A solution, or None if there is none. Raises `Expired` when the time is up."""
+        self.clock.check()
+        if self._sent < len(self.model.clauses) or self.model.parities or self.model.counts:
+            self._send()
+        while self.clock.remaining:
+            budget = self._budget if conflicts is None else min(self._budget, conflicts)
+            started = time.monotonic()
+            self._solver.conf_budget(budget)
+            answer = self._solver.solve_limited(assumptions)
+            if answer is not None:
+                return Solution(self._solver.get_model()) if answer else None
+            self._budget = max(100, int(budget * min(2.0, _SLICE / (time.monotonic() - started + 1e-6))))
+            if conflicts is not None and not (conflicts := conflicts - budget):
+                raise Undecided
+        raise Expired
+
+    def core(self) -> list[int]:
+        """After a call without a solution: assumptions that suffice for that."""
+        return list(self._solver.get_core() or ())
+
+    def prefer(self, literals: Sequence[int]) -> None:
+        """Try these values first."""
+        self._send()
+        self._solver.set_phases(literals)
+
+    def _send(self) -> None:
+        cnf.expand(self.model)
+        add = self._solver.add_clause
+        while batch := self.model.clauses[self._sent : self._sent + 20000]:
+            self.clock.check()
+            for clause in batch:
+                add(clause)
+            self._sent += len(batch)

@@ -1,0 +1,1 @@
+"""How differences and masks propagate, and the searches built on that."""

@@ -1,0 +1,56 @@
+"""A step that follows every bit of a difference or mask."""
+
+from functools import lru_cache
+
+from analysis.solvers.model import FALSE, Model
+from analysis.trails.cost import UNIT, Measure, Term, cost_of
+from analysis.trails.link import EncodedLink, Link, Transitions
+from analysis.trails.rules.rule import Rule
+from analysis.trails.rules.table import TableRule
+from primitives.core import gf2
+from primitives.core.folding import Step
+
+
+class BitLink(Link):
+    def __init__(self, step: Step[Rule], measure: Measure, nonzero: int) -> None:
+        self.step, self.measure, self.nonzero = step, measure, nonzero
+        self.width, self.has_boxes = step.width, bool(step.boxes)
+
+    def encode(self, model: Model, state: list[int], spare: int | None) -> EncodedLink:
+        literals, boxes, terms = list(state), [], []
+        for box in self.step.boxes:
+            a = model.linear(box.inputs, literals)
+            if all(literal == FALSE for literal in a):
+                b = [FALSE] * len(box.outputs)
+            else:
+                b = model.word(len(box.outputs))
+                charged = box.operation.constrain(model, a, b, spare if self.measure == "weight" else None)
+                if spare is not None:
+                    terms += (
+                        charged if self.measure == "weight" else [Term(model.any(a), UNIT)] * is_sbox(box.operation)
+                    )
+            literals += b
+            boxes.append((a, b))
+        return EncodedLink(model.linear(self.step.outputs, literals), boxes, terms)
+
+    def cost(self, transitions: Transitions) -> int:
+        active = [(box.operation, a, b) for box, (a, b) in zip(self.step.boxes, transitions, strict=True) if a]
+        if self.measure == "active":
+            return UNIT * sum(is_sbox(rule) for rule, _, _ in active)
+        return sum(cost_of(rule.probability(a, b)) for rule, a, b in active)
+
+    def greedy(self, state: int) -> tuple[Transitions, int]:
+        """Take a light transition at each box in turn."""
+        transitions = []
+        for box in self.step.boxes:
+            a = gf2.evaluate(box.inputs, state)
+            transitions.append((a, a and box.operation.lightest(a)))
+            state |= transitions[-1][1] << box.outputs.start
+        return tuple(transitions), gf2.evaluate(self.step.outputs, state)
+
+
+bit_link = lru_cache(maxsize=1024)(BitLink)
+
+
+def is_sbox(rule: Rule) -> bool:
+    return isinstance(rule, TableRule)

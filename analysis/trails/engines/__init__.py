@@ -1,0 +1,1 @@
+"""Ways to find the lightest path through a chain of steps."""

@@ -1,0 +1,77 @@
+"""What all engines share: the interval reached for each window, and the bounds that follow from shorter ones."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from analysis.runtime.clock import Clock
+from analysis.trails.link import Path, Window, path_cost
+
+
+class Found(NamedTuple):
+    cost: int
+    path: Path
+
+
+@dataclass
+class Best:
+    """No path costs less than `lower`. It is true at every moment, since a search may be stopped at any."""
+
+    lower: int = 0
+    found: Found | None = None
+
+    @property
+    def proved(self) -> bool:
+        return self.found is not None and self.lower >= self.found.cost
+
+    def offer(self, window: Window, path: Path) -> int:
+        cost = path_cost(window, path)
+        if self.found is None or cost < self.found.cost:
+            self.found = Found(cost, path)
+        return cost
+
+
+class Engine(ABC):
+    name: str
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.best: defaultdict[Window, Best] = defaultdict(Best)
+
+    @abstractmethod
+    def solve(self, window: Window) -> None:
+        """Narrow `best[window]` until it is proved."""
+
+    def known(self, window: Window) -> int:
+        """The best lower bound recorded for this very window."""
+        return max((self.best[w].lower for w in (window, core(window)) if w in self.best), default=0)
+
+    def lower(self, window: Window) -> int:
+        return self.known(window) if self.best[window].proved else self.floors(window)[0][-1]
+
+    def floors(self, window: Window) -> tuple[list[int], list[int]]:
+        """Lower bounds for `window[:i]` and for `window[i:]`, from the best cut into known windows."""
+        n = len(window)
+        before, after = [0] * (n + 1), [0] * (n + 1)
+        longest = max(map(len, list(self.best)), default=0) + 2
+        for i in range(1, n + 1):
+            before[i] = max(before[j] + self.known(window[j:i]) for j in range(max(i - longest, 0), i))
+            k = n - i
+            after[k] = max(self.known(window[k:j]) + after[j] for j in range(k + 1, min(k + longest, n) + 1))
+        return before, after
+
+    def shorter_windows(self, window: Window) -> list[Window]:
+        """The beginnings and ends whose bounds prune the search of this one, shortest first."""
+        parts = (core(part) for length in range(1, len(window)) for part in (window[:length], window[-length:]))
+        return [part for part in dict.fromkeys(parts) if part and len(part) < len(core(window))]
+
+
+def core(window: Window) -> Window:
+    """Without the steps at either end that have no box: they cost nothing."""
+    start, stop = 0, len(window)
+    while start < stop and not window[start].has_boxes:
+        start += 1
+    while start < stop and not window[stop - 1].has_boxes:
+        stop -= 1
+    return window[start:stop]

@@ -1,0 +1,154 @@
+"""The results of a search for the fewest active S-boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from analysis.results.result import Result, Status
+from analysis.results.tables import Rows, text
+from analysis.trails.chain import Chain
+from analysis.trails.trail import Trail, TruncatedTrail
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class Optimum(Result):
+    """The optimum for one span lies between `lower` and `upper`, and the witness reaches `upper`."""
+
+    chain: Chain
+    lower: float
+    upper: float | None
+    witness: Trail | TruncatedTrail | None
+    model: str
+    engine: str
+    any_start: bool = False
+
+    @property
+    def rounds(self) -> int:
+        return len(self.chain.cipher.span)
+
+    @property
+    def span(self) -> str:
+        own = self.chain.cipher.span_name
+        return f"any {self.rounds} rounds, here {own}" if self.any_start else own
+
+    @property
+    def status(self) -> Status:
+        return "proved" if self.lower == self.upper else "bounded"
+
+    @property
+    def value(self) -> float | None:
+        """The optimum, if it is proved."""
+        return self.upper if self.status == "proved" else None
+
+    @property
+    def quantity(self) -> str:
+        return f"{'linearly' if self.chain.linear else 'differentially'} active S-boxes"
+
+    @property
+    def interval(self) -> str:
+        if self.upper is None:
+            return f"at least {text(self.lower)}"
+        return text(self.upper) if self.status == "proved" else f"{text(self.lower)} to {text(self.upper)}"
+
+    def __repr__(self) -> str:
+        verdict = "proved minimal" if self.status == "proved" else "bounded"
+        return f"{self.quantity}, {self.span} of {self.chain.cipher.name}: {self.interval}, {verdict} ({self.model})"
+
+    def summary(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("rounds", "span", "lower", "upper", "status", "engine")}
+
+    def to_dict(self) -> dict[str, Any]:
+        witness = self.witness.to_dict() if self.witness else None
+        return {
+            **self.summary(),
+            "start": self.chain.cipher.span.start,
+            "model": self.model,
+            "witness": witness,
+        }
+
+    def rows(self) -> Rows:
+        return self.witness.rows() if self.witness else []
+
+    def draw(self) -> Figure | None:
+        return self.witness.draw() if self.witness else None
+
+
+@dataclass(frozen=True, repr=False)
+class Optima(Result):
+    """One optimum for each span asked for. `value`, `lower`, `upper` and `witness` are those of the last."""
+
+    results: tuple[Optimum, ...]
+
+    def __iter__(self) -> Iterator[Optimum]:
+        return iter(self.results)
+
+    def __getitem__(self, index: int) -> Optimum:
+        return self.results[index]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    @property
+    def values(self) -> list[float | None]:
+        return [result.value for result in self]
+
+    @property
+    def value(self) -> float | None:
+        return self[-1].value
+
+    @property
+    def lower(self) -> float:
+        return self[-1].lower
+
+    @property
+    def upper(self) -> float | None:
+        return self[-1].upper
+
+    @property
+    def witness(self) -> Trail | TruncatedTrail | None:
+        return self[-1].witness
+
+    @property
+    def status(self) -> Status:
+        return "proved" if all(result.status == "proved" for result in self) else "bounded"
+
+    def __repr__(self) -> str:
+        last = self[-1]
+        if len(self) == 1:
+            return repr(last)
+        return (
+            f"{last.quantity}, {self[0].rounds} to {last.rounds} rounds of {last.chain.cipher.name}: "
+            f"{', '.join(result.interval for result in self)}; {self.status} ({last.model})"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        chain = self[-1].chain
+        kind = "linear" if chain.linear else "differential"
+        return {"cipher": chain.cipher.name, "kind": kind, "results": [result.to_dict() for result in self]}
+
+    def rows(self) -> Rows:
+        return [result.summary() for result in self]
+
+    def to_text(self) -> str:
+        return self[0].to_text() if len(self) == 1 else super().to_text()
+
+    def draw(self) -> Figure | None:
+        if len(self) == 1:
+            return self[0].draw()
+        from analysis.results import drawing
+
+        figure, (axes,) = drawing.canvas(self[-1].chain.cipher.name, 6, 3.2)
+        rounds = [result.rounds for result in self]
+        axes.plot(rounds, [result.lower for result in self], "o-", color=drawing.BLUE, label="lower bound")
+        if self.status == "bounded":
+            axes.plot(rounds, [result.upper for result in self], "x--", color=drawing.RED, label="best found")  # type: ignore[arg-type]
+            axes.legend()
+        axes.set(xlabel="rounds", ylabel=self[-1].quantity)
+        axes.locator_params(integer=True)
+        axes.grid(alpha=0.3)
+        return figure

@@ -1,0 +1,80 @@
+"""A real key and input that follow a differential trail, by SAT on the values inside the cipher."""
+
+from dataclasses import dataclass
+
+from analysis.graph.views import fed_by
+from analysis.runtime.clock import Clock
+from analysis.solvers.model import Model, constant
+from analysis.solvers.sat import Sat, Undecided
+from analysis.trails.checks import BadWitness
+from analysis.trails.ends import End
+from analysis.trails.oracle import Oracle
+from analysis.trails.rules.values import follow
+from analysis.trails.trail import Trail
+from primitives import Word
+from primitives.core import gf2
+from primitives.core.folding import fold, given
+from primitives.core.word import to_hex
+
+
+@dataclass(frozen=True)
+class RightPair:
+    """In hex. The reference cipher has confirmed it."""
+
+    key: str
+    tweak: str | None
+    inputs: tuple[str, str]
+    outputs: tuple[str, str]
+
+
+def right_pair(trail: Trail, clock: Clock, conflicts: int | None = None) -> RightPair | None:
+    """None if no key admits a pair. Raises `Undecided` when `conflicts` are used up."""
+    graph, n = trail.chain.graph, trail.chain.width
+    model = Model()
+    start = state = model.word(n + graph.key_width)
+    difference = trail.input
+    planned = (y for stage in trail.rounds for _, y in stage.boxes)
+    for _, program in graph.whole:
+        step = fold(program)
+        literals = state + constant(given(program, Word(0, len(state))).value, step.width)[len(state) :]
+        differing = set(fed_by(step, n))
+        for j, box in enumerate(step.boxes):
+            x, y = model.linear(box.inputs, literals), model.word(len(box.outputs))
+            a, b = gf2.evaluate(box.inputs, difference), next(planned) if j in differing else 0
+            follow(model, box.operation, x, y, a, b)
+            literals += y
+            difference |= b << box.outputs.start
+        state, difference = model.linear(step.outputs, literals), gf2.evaluate(step.outputs, difference)
+    solution = Sat(model, clock).solve(conflicts=conflicts)
+    return _confirmed(trail, solution.value(start[:n]), solution.value(start[n:])) if solution else None
+
+
+def _confirmed(trail: Trail, block: int, key_state: int) -> RightPair:
+    cipher = trail.chain.cipher
+    tweak_value, key = divmod(key_state, 1 << cipher.key_size)
+    tweak = to_hex(tweak_value, cipher.tweak_size) if cipher.tweak_size else None
+    first, second = (cipher.encrypt(x, key, tweak) for x in (block, block ^ trail.input))
+    if first ^ second != trail.output:
+        raise BadWitness("the reference cipher does not confirm the right pair")
+    inputs = trail.hex(block), trail.hex(block ^ trail.input)
+    return RightPair(to_hex(key, cipher.key_size), tweak, inputs, (trail.hex(first), trail.hex(second)))
+
+
+def find_right_pair(oracle: Oracle, input: End, output: End, clock: Clock) -> tuple[Trail, RightPair] | None:
+    """Try the trails between two ends in turn. None if no key admits a pair for any of them."""
+    model, conflicts = oracle.model, 20_000
+    while True:
+        undecided, this_pass = False, model.new()
+        while solution := oracle.solver.solve([*oracle.assumptions(input, output), this_pass]):
+            trail = Trail.checked(oracle.chain, oracle.encoding.path(solution))
+            clock.progress = f"looking for a right pair of a trail of weight {trail.weight:.1f}"
+            other = oracle.encoding.other_than(solution)
+            try:
+                if pair := right_pair(trail, clock, conflicts):
+                    return trail, pair
+                model.clause(*other)
+            except Undecided:
+                undecided, conflicts = True, conflicts + conflicts // 4
+                model.clause(-this_pass, *other)
+        if not undecided:
+            return None

@@ -1,0 +1,1 @@
+"""How a difference or a mask passes each kind of box."""

@@ -1,0 +1,1 @@
+"""Published values. They are compared with, and never computed from."""

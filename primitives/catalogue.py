@@ -1,0 +1,74 @@
+"""Ciphers by name, and from users' files."""
+
+import os
+import re
+import runpy
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from primitives.core.cipher import BlockCipher
+from primitives.core.errors import DefinitionError, InputError
+from primitives.present import Present
+from primitives.prince import Prince, PrinceV2
+from primitives.roadrunner import RoadRunneR
+from primitives.skinny import ROUNDS as SKINNY_SIZES
+from primitives.skinny import Skinny
+
+CATALOGUE: dict[str, Callable[[], BlockCipher]] = {
+    "prince": Prince,
+    "princev2": PrinceV2,
+    **{f"roadrunner-{k}": partial(RoadRunneR, k) for k in (80, 128)},
+    **{f"skinny-{n}-{t}": partial(Skinny, n, t) for n, t in SKINNY_SIZES},
+    "skinny-128-384+": partial(Skinny, 128, 384, rounds=40, name="SKINNY-128-384+"),
+    **{f"present-{k}": partial(Present, k) for k in (80, 128)},
+}
+
+
+def load(cipher: BlockCipher | str) -> BlockCipher:
+    """A cipher from a catalogue name (in any case, with any separators) or from `file.py:name`."""
+    if isinstance(cipher, BlockCipher):
+        return cipher
+    if not isinstance(cipher, str):
+        raise InputError(f"expected a cipher such as Present(), or its name, but got {cipher!r}")
+    if reference := re.fullmatch(r"(.+\.py)(?::(.*))?", cipher):
+        return _from_file(*reference.groups(""))
+    if name := catalogue_name(cipher):
+        return CATALOGUE[name]()
+    stem = _plain(cipher)[:4]
+    close = ", ".join(name for name in CATALOGUE if stem and name.startswith(stem))
+    advice = f"did you mean one of {close}?" if close else "`widetrail ciphers` lists the names; or give file.py:name"
+    raise InputError(f"unknown cipher {cipher!r}: {advice}")
+
+
+def catalogue_name(text: str) -> str | None:
+    return next((name for name in CATALOGUE if _plain(name) == _plain(text)), None)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_/\s]", "", name.lower())
+
+
+def _from_file(path: str, name: str) -> BlockCipher:
+    if not os.path.isfile(path):
+        raise InputError(f"no such file: {path}")
+    # As when the file is run as a script, it may import its neighbours.
+    sys.path.append(os.path.dirname(os.path.abspath(path)))
+    try:
+        names = runpy.run_path(path)
+        found = names.get(name)
+        if callable(found):
+            found = found()
+    except InputError:
+        raise
+    except SyntaxError as error:
+        raise InputError(f"{path}, line {error.lineno}: {error.msg}") from error
+    except Exception as error:
+        raise DefinitionError(f"{type(error).__name__}: {error}", error) from error
+    finally:
+        sys.path.pop()
+    if not isinstance(found, BlockCipher):
+        ciphers = ", ".join(key for key, value in names.items() if isinstance(value, BlockCipher))
+        problem = f"{path} has no cipher called {name!r}" if name else f"name the cipher, as in {path}:name"
+        raise InputError(problem + (ciphers and f" (it has {ciphers})"))
+    return found

@@ -1,0 +1,1 @@
+"""What every cipher definition is built from."""
