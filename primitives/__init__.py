@@ -1,5 +1,6 @@
 """Ciphers in plain Python. This package uses only the standard library."""
 
+from primitives.aes import Aes
 from primitives.catalogue import CATALOGUE, load
 from primitives.core.cipher import BlockCipher, key_word
 from primitives.core.errors import DefinitionError, InputError
@@ -8,27 +9,38 @@ from primitives.core.networks import Feistel, Spn
 from primitives.core.reflection import ReflectionCipher
 from primitives.core.sbox import Sbox
 from primitives.core.word import Word, concat
+from primitives.gift import Gift
+from primitives.midori import Midori
 from primitives.present import Present
 from primitives.prince import Prince, PrinceV2
+from primitives.rectangle import Rectangle
 from primitives.roadrunner import RoadRunneR
+from primitives.simon import Simon
 from primitives.skinny import Skinny
+from primitives.speck import Speck
 
 __all__ = [
     "CATALOGUE",
+    "Aes",
     "BitPermutation",
     "BlockCipher",
     "CellPermutation",
     "DefinitionError",
     "Feistel",
+    "Gift",
     "InputError",
     "LinearMap",
+    "Midori",
     "Present",
     "Prince",
     "PrinceV2",
+    "Rectangle",
     "ReflectionCipher",
     "RoadRunneR",
     "Sbox",
+    "Simon",
     "Skinny",
+    "Speck",
     "Spn",
     "Word",
     "block_diagonal",

@@ -7,13 +7,21 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+from primitives.aes import Aes
 from primitives.core.cipher import BlockCipher
 from primitives.core.errors import DefinitionError, InputError
+from primitives.gift import Gift
+from primitives.midori import Midori
 from primitives.present import Present
 from primitives.prince import Prince, PrinceV2
+from primitives.rectangle import Rectangle
 from primitives.roadrunner import RoadRunneR
+from primitives.simon import VERSIONS as SIMON_SIZES
+from primitives.simon import Simon
 from primitives.skinny import ROUNDS as SKINNY_SIZES
 from primitives.skinny import Skinny
+from primitives.speck import ROUNDS as SPECK_SIZES
+from primitives.speck import Speck
 
 CATALOGUE: dict[str, Callable[[], BlockCipher]] = {
     "prince": Prince,
@@ -22,6 +30,12 @@ CATALOGUE: dict[str, Callable[[], BlockCipher]] = {
     **{f"skinny-{n}-{t}": partial(Skinny, n, t) for n, t in SKINNY_SIZES},
     "skinny-128-384+": partial(Skinny, 128, 384, rounds=40, name="SKINNY-128-384+"),
     **{f"present-{k}": partial(Present, k) for k in (80, 128)},
+    "aes-128": Aes,
+    "midori-64": Midori,
+    **{f"gift-{n}": partial(Gift, n) for n in (64, 128)},
+    **{f"rectangle-{k}": partial(Rectangle, k) for k in (80, 128)},
+    **{f"simon-{n}-{k}": partial(Simon, n, k) for n, k in SIMON_SIZES},
+    **{f"speck-{n}-{k}": partial(Speck, n, k) for n, k in SPECK_SIZES},
 }
 
 
