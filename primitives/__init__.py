@@ -1,6 +1,7 @@
 """Ciphers in plain Python. This package uses only the standard library."""
 
 from primitives.aes import Aes
+from primitives.ascon import Ascon
 from primitives.catalogue import CATALOGUE, load
 from primitives.core.cipher import BlockCipher, key_word
 from primitives.core.errors import DefinitionError, InputError
@@ -10,18 +11,22 @@ from primitives.core.reflection import ReflectionCipher
 from primitives.core.sbox import Sbox
 from primitives.core.word import Word, concat
 from primitives.gift import Gift
+from primitives.mantis import Mantis
 from primitives.midori import Midori
 from primitives.present import Present
 from primitives.prince import Prince, PrinceV2
+from primitives.qarma import Qarma
 from primitives.rectangle import Rectangle
 from primitives.roadrunner import RoadRunneR
 from primitives.simon import Simon
 from primitives.skinny import Skinny
 from primitives.speck import Speck
+from primitives.twine import Twine
 
 __all__ = [
     "CATALOGUE",
     "Aes",
+    "Ascon",
     "BitPermutation",
     "BlockCipher",
     "CellPermutation",
@@ -30,10 +35,12 @@ __all__ = [
     "Gift",
     "InputError",
     "LinearMap",
+    "Mantis",
     "Midori",
     "Present",
     "Prince",
     "PrinceV2",
+    "Qarma",
     "Rectangle",
     "ReflectionCipher",
     "RoadRunneR",
@@ -42,6 +49,7 @@ __all__ = [
     "Skinny",
     "Speck",
     "Spn",
+    "Twine",
     "Word",
     "block_diagonal",
     "concat",

@@ -8,12 +8,15 @@ from collections.abc import Callable
 from functools import partial
 
 from primitives.aes import Aes
+from primitives.ascon import Ascon
 from primitives.core.cipher import BlockCipher
 from primitives.core.errors import DefinitionError, InputError
 from primitives.gift import Gift
+from primitives.mantis import Mantis
 from primitives.midori import Midori
 from primitives.present import Present
 from primitives.prince import Prince, PrinceV2
+from primitives.qarma import Qarma
 from primitives.rectangle import Rectangle
 from primitives.roadrunner import RoadRunneR
 from primitives.simon import VERSIONS as SIMON_SIZES
@@ -22,6 +25,7 @@ from primitives.skinny import ROUNDS as SKINNY_SIZES
 from primitives.skinny import Skinny
 from primitives.speck import ROUNDS as SPECK_SIZES
 from primitives.speck import Speck
+from primitives.twine import Twine
 
 CATALOGUE: dict[str, Callable[[], BlockCipher]] = {
     "prince": Prince,
@@ -36,6 +40,10 @@ CATALOGUE: dict[str, Callable[[], BlockCipher]] = {
     **{f"rectangle-{k}": partial(Rectangle, k) for k in (80, 128)},
     **{f"simon-{n}-{k}": partial(Simon, n, k) for n, k in SIMON_SIZES},
     **{f"speck-{n}-{k}": partial(Speck, n, k) for n, k in SPECK_SIZES},
+    **{f"twine-{k}": partial(Twine, k) for k in (80, 128)},
+    **{f"mantis-{r}": partial(Mantis, r) for r in (5, 6, 7, 8)},
+    "qarma-64": Qarma,
+    "ascon": Ascon,
 }
 
 

@@ -19,7 +19,7 @@ class Midori(BlockCipher):
         *(0x243F, 0x6A88, 0x85A3, 0x08D3, 0x1319, 0x8A2E, 0x0370, 0x7344),
         *(0xA409, 0x3822, 0x299F, 0x31D0, 0x082E, 0xFA98, 0xEC4E),
     )
-    """The digits of pi, each a row of a 4 x 4 matrix of bits."""
+    """Hex digits of pi. Each digit is one row of a constant, which is a 4 x 4 matrix of bits."""
 
     def alpha(self, i: int) -> int:
         """Constant i, with each bit at the bottom of its cell."""
