@@ -9,18 +9,28 @@ if TYPE_CHECKING:
     from analysis.distinguishers.impossible import impossible as impossible
     from analysis.papers.reproduce import reproduce as reproduce
     from analysis.trails.activity_graph import activity_graph as activity_graph
+    from analysis.trails.best import best_trail as best_trail
     from analysis.trails.bounds import bounds as bounds
     from analysis.trails.bounds import export_milp as export_milp
+    from analysis.trails.listing import all_trails as all_trails
+    from analysis.trails.sums.differential import differential as differential
+    from analysis.trails.sums.differential import hull as hull
+    from analysis.trails.sums.differential import transition_matrix as transition_matrix
     from analysis.trails.truncated import truncated_trails as truncated_trails
 
 _MODULES = {
     "activity_graph": "trails.activity_graph",
+    "all_trails": "trails.listing",
+    "best_trail": "trails.best",
     "bounds": "trails.bounds",
+    "differential": "trails.sums.differential",
     "export_milp": "trails.bounds",
+    "hull": "trails.sums.differential",
     "impossible": "distinguishers.impossible",
     "linear_properties": "components.linear",
     "reproduce": "papers.reproduce",
     "sbox_properties": "components.sbox_report",
+    "transition_matrix": "trails.sums.differential",
     "truncated_trails": "trails.truncated",
 }
 __all__ = list(_MODULES)

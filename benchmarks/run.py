@@ -1,6 +1,6 @@
 """Time Widetrail and its peers on the same tasks, one after another, and print a Markdown table.
 
-    python benchmarks/run.py --ocp COMMAND --claasp COMMAND [--only WORD]
+    python benchmarks/run.py --ocp COMMAND --claasp COMMAND --kim COMMAND ... [--only WORD]
 
 A peer's command gets the task's words as arguments. Its last line of output is a JSON object with the `value`
 found and the `seconds` of its search. A peer without a command is left out.
@@ -46,23 +46,35 @@ def run(command, limit):
 
 
 def measure(task, options):
-    command = [str(Path(sys.executable).with_name("widetrail")), *task.command.split(), "--json"]
-    runs = sorted((run(command, 600) for _ in range(task.repeats)), key=lambda one: one.seconds)
-    ours = runs[len(runs) // 2]
+    if task.search_only:
+        command = [sys.executable, str(Path(__file__).with_name("search_time.py")), *task.command.split()]
+    else:
+        command = [str(Path(sys.executable).with_name("widetrail")), *task.command.split(), "--json"]
+
+    def seconds(one):
+        return one.answer["seconds"] if task.search_only and one.answer else one.seconds
+
+    ours = sorted((run(command, 600) for _ in range(task.repeats)), key=seconds)[task.repeats // 2]
     value = task.value(ours.answer)
-    row = {"task": task.name, "value": value, "seconds": round(ours.seconds, 2), "MB": ours.megabytes}
+    row = {"task": task.name, "value": value, "seconds": seconds(ours), "MB": ours.megabytes}
     rows = []
     for peer, words in task.peers.items():
         if prefix := getattr(options, peer.replace("-", "_")):
             theirs = run([*shlex.split(prefix), *words.split()], options.limit)
-            seconds = theirs.seconds
+            taken, over = seconds(theirs), "" if theirs.answer else "over "
             if theirs.answer and task.peer_queries:
-                seconds = theirs.answer["seconds"] * ours.answer["asked"] / task.peer_queries
+                taken = theirs.answer["seconds"] * ours.answer["asked"] / task.peer_queries
             elif theirs.answer and abs(theirs.answer["value"] - value) > 0.01:
                 sys.exit(f"{task.name}: {peer} found {theirs.answer['value']}, not {value}")
-            over = "" if theirs.answer else "over "
-            ratio = f"{over}{seconds / ours.seconds:.0f}x"
-            rows.append({**row, "peer": peer, "its seconds": f"{over}{seconds:.3g}", "ratio": ratio})
+            rows.append(
+                {
+                    **row,
+                    "peer": peer,
+                    "its seconds": f"{over}{taken:.2f}",
+                    "ratio": f"{over}{taken / seconds(ours):.1f}x",
+                }
+            )
+    print(*rows or [row], sep="\n", file=sys.stderr)
     return rows or [row]
 
 
@@ -71,7 +83,7 @@ def main():
     for peer in PEERS:
         parser.add_argument(f"--{peer}", metavar="COMMAND")
     parser.add_argument("--only", default="", metavar="WORD", help="only tasks with this in their name")
-    parser.add_argument("--limit", type=int, default=90, metavar="SECONDS", help="stop a peer after this long")
+    parser.add_argument("--limit", type=int, default=60, metavar="SECONDS", help="stop a peer after this long")
     options = parser.parse_args()
     print(markdown([row for task in TASKS if options.only in task.name for row in measure(task, options)]))
 

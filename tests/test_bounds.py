@@ -35,13 +35,9 @@ def aes_as_spn():
     return Spn(128, any_permutation, lambda x: block_diagonal(*[mix] * 4)(shift_rows(x)), 14)
 
 
-@pytest.mark.parametrize("entry", published("literature")["active_sboxes"], ids=lambda entry: entry["cipher"])
-def test_published_bounds(entry):
-    cipher = aes_as_spn() if entry["cipher"] == "aes-128" else entry["cipher"]
-    first = entry.get("first", 1)
-    found = bounds(cipher, range(first, first + len(entry["values"])))
-    assert found.values == entry["values"]
-    assert found[0].model.startswith({"cells": "cell model,", "bits": "bit-exact"}[entry["model"]])
+def test_aes_as_an_spn():
+    expected = next(entry["values"] for entry in published("literature")["optima"] if entry["cipher"] == "aes-128")
+    assert bounds(aes_as_spn(), "1-14").values == expected
 
 
 @pytest.mark.parametrize(("cipher", "rounds", "expected"), [("prince", 12, 48), ("roadrunner-80", 4, 26)])

@@ -58,6 +58,13 @@ def test_a_users_file(answer, tmp_path):
     assert (found["pairs"], found["undecided"]) == ([["0001", "0002"]], [])
     assert answer("graph", toy, "--layers", "2")["edges"] == 15 * 15 + 1
     assert answer("truncated", toy, "--rounds", "2")["max_active"] == 2
+    (best,) = answer("trail", toy, "--rounds", "3")["results"]
+    assert (best["lower"], best["upper"], best["status"]) == (8, 8, "proved")
+    ends = "--rounds", "3", "--input", best["input"], "--output", best["output"]
+    assert answer("differential", toy, *ends)["log2"] >= -8
+    assert len(answer("trail", toy, *ends, "--max-weight", "8")["trails"]) >= 1
+    none = answer("hull", toy, "--rounds", "1", "--input", "0001", "--output", "0002")
+    assert (none["log2"], none["status"]) == (None, "proved")
     assert answer("layer", toy)["differential_branch"] == [2, 2]
 
 
@@ -80,6 +87,17 @@ def test_a_users_file(answer, tmp_path):
         ("bounds prince --export nowhere/m.lp", "no such folder"),
         ("bounds missing.py:toy", "no such file"),
         ("bounds", "CIPHER"),
+        ("bounds speck-32-64", "no S-boxes"),
+        ("bounds ascon --related-key", "no key"),
+        ("bounds prince --related-key --linear", "not to masks"),
+        (f"bounds prince --key-difference {ZERO * 2}", "key difference is zero"),
+        ("bounds prince --key-mask tweak", "no separate tweak"),
+        ("trail prince --rounds 2 --pattern 1", "each of 2 layers"),
+        ("trail prince --rounds 2 --max-weight -1", "non-negative"),
+        ("trail prince --rounds 2 --certificate .", "new or empty folder"),
+        (f"differential prince --rounds 2 --input {ZERO} --output 0x1", "is zero"),
+        ("differential prince --rounds 2 --related-key", "one key difference"),
+        ("hull prince --rounds 2 --effort 0", "effort"),
         ("sbox 1,2,3", "not 3"),
         ("sbox missing.txt", "no such file"),
         ("layer prince", "m_prime, shift_rows"),

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis import bounds
+from analysis import best_trail, bounds
 from primitives import BlockCipher, DefinitionError, Feistel, InputError, LinearMap, Sbox, Spn, Word, concat
 from primitives.core.program import record
 
@@ -131,6 +131,20 @@ def test_tables_as_people_type_them(text):
 def test_bad_tables(text, cause):
     with pytest.raises(InputError, match=cause):
         Sbox(text)
+
+
+def test_a_round_must_be_a_permutation():
+    class Chi(BlockCipher):
+        block_size, key_size, rounds = 5, 5, 2
+
+        def round(self, state, key):
+            return state ^ ~state.rotl(1) & state.rotl(2) ^ key
+
+    assert best_trail(Chi(), 1).value == 2
+    with pytest.raises(InputError, match="define inverse_round"):
+        Chi().decrypt(0)
+    with pytest.raises(InputError, match="round 0 of Chi variant is not a permutation"):
+        best_trail(Chi(block_size=4, key_size=4), 1)
 
 
 def test_a_matrix_over_a_field():

@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from analysis import activity_graph, bounds, impossible, linear_properties, sbox_properties, truncated_trails
+from analysis import (
+    activity_graph,
+    all_trails,
+    best_trail,
+    bounds,
+    differential,
+    impossible,
+    linear_properties,
+    sbox_properties,
+    truncated_trails,
+)
 from analysis.results import tables
 from primitives import Present
 
@@ -16,6 +26,10 @@ RESULTS = {
     "bound": lambda: bounds(CIPHER, 2),
     "bounds": lambda: bounds(CIPHER, "1-3", model="cells"),
     "bounded": lambda: bounds(CIPHER, "30-31", engine="milp", time_limit=0.001),
+    "trail": lambda: best_trail(CIPHER, 2, related_key=True),
+    "no trail": lambda: best_trail(CIPHER, 1, 1, 1 << 63),
+    "trails": lambda: all_trails(CIPHER, 2, 4).take(5),
+    "differential": lambda: differential(CIPHER, 2, 7, "?" * 16),
     "truncated": lambda: truncated_trails(CIPHER, 1),
     "sweep": lambda: impossible(CIPHER, 1, unit="truncated"),
     "impossible": lambda: impossible(CIPHER, 1, 1, 1 << 63),
@@ -33,7 +47,7 @@ def test_every_result_prints_exports_and_draws(name):
     assert result.to_markdown().count("\n") == result.to_latex().count(r"\\") == len(result.rows()) + 1
     page = result._repr_html_()
     assert "<b>" not in page
-    assert ("<img" in page) == (name not in ("layer", "sweep"))
+    assert ("<img" in page) == (name not in ("layer", "sweep", "no trail", "trails"))
 
 
 def test_the_activity_graph_draws():

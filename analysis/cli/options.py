@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from typer import Argument, Option
 
@@ -14,6 +16,7 @@ from primitives import InputError
 if TYPE_CHECKING:
     from analysis.results.result import Result
 
+T = TypeVar("T")
 FormatName = Literal["text", "csv", "markdown", "latex"]
 
 Cipher = Annotated[str, Argument(metavar="CIPHER", help="A name from `widetrail ciphers`, or file.py:name.")]
@@ -27,6 +30,13 @@ AnyStart = Annotated[bool, Option("--any-start", help="The minimum over all wind
 Linear = Annotated[bool, Option("--linear", help="Masks instead of differences.")]
 Input = Annotated[str | None, Option(metavar="X", help="Hex; ? is any digit, and * a non-zero one.")]
 Output = Annotated[str | None, Option(metavar="Y", help="Hex; ? is any digit, and * a non-zero one.")]
+RelatedKey = Annotated[bool, Option("--related-key", help="Allow a non-zero difference in the key or tweak.")]
+KeyMask = Annotated[str | None, Option(metavar="M", help="Related keys that differ only here: hex, key or tweak.")]
+KeyDifference = Annotated[
+    str | None, Option(metavar="D", help="Related keys with this difference; the tweak's comes first.")
+]
+Target = Annotated[float | None, Option(metavar="N", help="Stop once the optimum is known to be over N, or at most N.")]
+Certificate = Annotated[Path | None, Option(metavar="FOLDER", help="Write DIMACS formulas and DRAT proofs here.")]
 Engine = Annotated[Literal["auto", "milp", "sat"], Option(help="auto picks the fastest for the cipher's structure.")]
 Solver = Annotated[str | None, Option(metavar="NAME", help="PuLP's name for a MILP solver. Default: HiGHS.")]
 Markov = Annotated[bool, Option("--markov", help="Treat S-box layers as independent even with no key between them.")]
@@ -41,6 +51,11 @@ Picture = Annotated[
         help="Save the picture as .svg, .pdf or .png.",
     ),
 ]
+
+
+def call(function: Callable[..., T], options: Mapping[str, object]) -> T:
+    """A command's options have the names of its function's parameters."""
+    return function(**{name: options[name] for name in inspect.signature(function).parameters})
 
 
 def show(result: Result, as_json: bool, style: FormatName = "text", picture: Path | None = None) -> None:

@@ -10,27 +10,38 @@ from typer import Argument, Exit, Option, Typer
 import analysis
 from analysis.cli.options import (
     AnyStart,
+    Certificate,
     Cipher,
     Engine,
     Format,
     Input,
     Json,
+    KeyDifference,
+    KeyMask,
     Linear,
     Markov,
     Output,
     Picture,
+    RelatedKey,
     RoundRange,
     Rounds,
     Solver,
     Start,
+    Target,
     TimeLimit,
+    call,
     show,
 )
 from analysis.results import tables
+from primitives import InputError
 
 commands = Typer()
 
 Model = Annotated[Literal["cells", "bits"] | None, Option(help="Default: cells, unless the layer only permutes bits.")]
+Patterns = Annotated[
+    str | None, Option(metavar="P,P,...", help="Count only trails whose every layer has one of these.")
+]
+Effort = Annotated[float, Option(metavar="E", help="Where not all trails can be counted, count E times as hard.")]
 MaxActive = Annotated[int | None, Option(metavar="N", help="List up to this many active S-boxes. Default: the fewest.")]
 
 
@@ -39,11 +50,16 @@ def bounds(
     cipher: Cipher,
     rounds: RoundRange = None,
     linear: Linear = False,
+    related_key: RelatedKey = False,
+    key_mask: KeyMask = None,
+    key_difference: KeyDifference = None,
     model: Model = None,
     engine: Engine = "auto",
     solver: Solver = None,
     start: Start = None,
     any_start: AnyStart = False,
+    target: Target = None,
+    certificate: Certificate = None,
     time_limit: TimeLimit = None,
     export: Annotated[Path | None, Option(metavar="FILE", help="Save the MILP as .lp or .mps; do not solve.")] = None,
     as_json: Json = False,
@@ -52,21 +68,88 @@ def bounds(
 ) -> None:
     """The fewest active S-boxes, with a witness."""
     if export:
-        analysis.export_milp(cipher, rounds, export, linear=linear, model=model, start=start)
+        call(analysis.export_milp, {**locals(), "path": export})
         print(json.dumps({"file": str(export)}) if as_json else f"wrote {export}")
-        return
-    result = analysis.bounds(
-        cipher,
-        rounds,
-        linear=linear,
-        model=model,
-        engine=engine,
-        solver=solver,
-        start=start,
-        any_start=any_start,
-        time_limit=time_limit,
+    else:
+        show(call(analysis.bounds, locals()), as_json, style, picture)
+
+
+@commands.command()
+def trail(
+    cipher: Cipher,
+    rounds: RoundRange = None,
+    input: Input = None,
+    output: Output = None,
+    pattern: Annotated[
+        str | None, Option(metavar="P,P,...", help="Each layer's active boxes as a hex mask, or ?.")
+    ] = None,
+    linear: Linear = False,
+    related_key: RelatedKey = False,
+    key_mask: KeyMask = None,
+    key_difference: KeyDifference = None,
+    max_weight: Annotated[float | None, Option(metavar="W", help="List all trails up to this weight instead.")] = None,
+    limit: Annotated[int, Option(metavar="N", min=1, help="List at most this many.")] = 1000,
+    model: Annotated[Literal["cells", "bits"], Option(help="Trails are bit-exact; for cells, see bounds.")] = "bits",
+    engine: Engine = "auto",
+    solver: Solver = None,
+    start: Start = None,
+    any_start: AnyStart = False,
+    target: Target = None,
+    certificate: Certificate = None,
+    time_limit: TimeLimit = None,
+    as_json: Json = False,
+    style: Format = "text",
+    picture: Picture = None,
+) -> None:
+    """The best differential or linear trail, or all up to a weight."""
+    if model == "cells":
+        raise InputError("a trail's weight needs every bit; for the cell model use bounds or truncated")
+    if max_weight is not None and (any_start or certificate or target is not None or engine == "milp"):
+        raise InputError("--max-weight lists the trails of one span by SAT, without a target or a certificate")
+    result = (
+        call(analysis.best_trail, locals()) if max_weight is None else call(analysis.all_trails, locals()).take(limit)
     )
     show(result, as_json, style, picture)
+
+
+@commands.command()
+def differential(
+    cipher: Cipher,
+    rounds: Rounds = None,
+    input: Input = None,
+    output: Output = None,
+    related_key: RelatedKey = False,
+    key_difference: KeyDifference = None,
+    patterns: Patterns = None,
+    markov: Markov = False,
+    effort: Effort = 1,
+    start: Start = None,
+    time_limit: TimeLimit = None,
+    as_json: Json = False,
+    style: Format = "text",
+    picture: Picture = None,
+) -> None:
+    """A differential's probability or, with an end left out, the best differential."""
+    show(call(analysis.differential, locals()), as_json, style, picture)
+
+
+@commands.command()
+def hull(
+    cipher: Cipher,
+    rounds: Rounds = None,
+    input: Input = None,
+    output: Output = None,
+    patterns: Patterns = None,
+    markov: Markov = False,
+    effort: Effort = 1,
+    start: Start = None,
+    time_limit: TimeLimit = None,
+    as_json: Json = False,
+    style: Format = "text",
+    picture: Picture = None,
+) -> None:
+    """A linear hull's average squared correlation or, with an end left out, the best hull."""
+    show(call(analysis.hull, locals()), as_json, style, picture)
 
 
 @commands.command()
@@ -112,10 +195,7 @@ def truncated(
     picture: Picture = None,
 ) -> None:
     """All optimal truncated trails, clustered by their ends."""
-    result = analysis.truncated_trails(
-        cipher, rounds, max_active=max_active, linear=linear, start=start, limit=limit, time_limit=time_limit
-    )
-    show(result, as_json, style, picture)
+    show(call(analysis.truncated_trails, locals()), as_json, style, picture)
 
 
 @commands.command()
@@ -126,35 +206,25 @@ def impossible(
     output: Output = None,
     linear: Linear = False,
     unit: Annotated[
-        Literal["bit", "cell", "truncated"],
-        Option(help="Sweep each bit, each value of each cell, or whole cells."),
-    ] = "bit",
+        Literal["bit", "cell", "truncated"] | None,
+        Option(help="Sweep each bit (the default), each value of each cell, or whole cells."),
+    ] = None,
+    related_key: RelatedKey = False,
+    key_mask: KeyMask = None,
+    key_difference: KeyDifference = None,
     right_pair: Annotated[bool, Option("--right-pair", help="For a possible pair, find a real key and input.")] = False,
     markov: Markov = False,
     engine: Engine = "auto",
     solver: Solver = None,
     start: Start = None,
+    certificate: Certificate = None,
     time_limit: TimeLimit = None,
     as_json: Json = False,
     style: Format = "text",
     picture: Picture = None,
 ) -> None:
     """Impossible differentials or zero-correlation hulls: one pair, or a sweep."""
-    result = analysis.impossible(
-        cipher,
-        rounds,
-        input,
-        output,
-        linear=linear,
-        unit=unit,
-        engine=engine,
-        solver=solver,
-        markov=markov,
-        right_pair=right_pair,
-        start=start,
-        time_limit=time_limit,
-    )
-    show(result, as_json, style, picture)
+    show(call(analysis.impossible, locals()), as_json, style, picture)
 
 
 @commands.command()

@@ -97,6 +97,9 @@ def locate(chain: Chain, input: End, output: End, markov: bool, clock: Clock) ->
     sides = [encode_chain(model, chain, markov).states[:: -1 if chain.linear else 1] for _ in range(2)]
     for literal in input.literals(model, sides[0][0]) + output.literals(model, sides[1][-1]):
         model.clause(literal)
+    for states in zip(*sides, strict=True):
+        for x, y in zip(*(state[chain.width :] for state in states), strict=True):
+            model.clause(-model.xor([x, y]))  # both follow one trail through the key schedule
     words = [[[[state[bit] for bit in cell] for cell in chain.cells] for state in side] for side in sides]
     solver = Sat(model, clock, many_calls=True)
 
@@ -117,7 +120,7 @@ def locate(chain: Chain, input: End, output: End, markov: bool, clock: Clock) ->
     last = len(chain.steps)
     options = [(len(cells), abs(2 * i - last), i, cells[::-1]) for i in range(last + 1) if (cells := disagreement(i))]
     *_, at, cells = min(options)
-    names = [chain.graph.stages[number].name for number, _ in chain.stages]
+    names = [stage.name for stage in chain.stages]
     boundaries = ("at the input", *(f"after {name}" for name in names[:-1]), "at the output")
     first, second = (tuple(tuple(_describe(solver, word) for word in state) for state in side) for side in words)
     values = [_values(solver, [side[at][cell] for cell in cells]) for side in words]

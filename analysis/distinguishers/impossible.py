@@ -2,50 +2,51 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from analysis.distinguishers.contradiction import Contradiction, locate
-from analysis.distinguishers.sweep import Group, Pair, Sweep
+from analysis.distinguishers.sweep import Pair, Sweep
+from analysis.distinguishers.units import Unit, count, end_groups
 from analysis.graph.spans import Cipher, one_span
 from analysis.results import tables
+from analysis.results.files import FilePath
 from analysis.results.result import Result, Status
-from analysis.runtime.choices import choice
 from analysis.runtime.clock import Clock
+from analysis.solvers.certificate import Certificate
 from analysis.solvers.model import Model
 from analysis.solvers.sat import Sat
+from analysis.trails.best import parse_ends
 from analysis.trails.chain import Chain
 from analysis.trails.ends import End
+from analysis.trails.engines.choose import EngineName, is_milp
 from analysis.trails.oracle import Oracle, Solver
+from analysis.trails.related import key_end
 from analysis.trails.right_pairs import RightPair, find_right_pair
 from analysis.trails.trail import Trail
 from primitives import InputError
-from primitives.core import gf2
 from primitives.core.parsing import Value
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Unit = Literal["bit", "cell", "truncated"]
-EngineName = Literal["auto", "milp", "sat"]
-
-MAX_PAIRS = 1 << 20
-
 
 @dataclass(frozen=True, repr=False)
 class Impossibility(Result):
-    """Pairs are (input, output). Those that are neither in `pairs` nor `undecided` have a trail."""
+    """Pairs are (input, output), with the key difference after them under related keys.
+
+    Those that are neither in `pairs` nor `undecided` have a trail.
+    """
 
     chain: Chain
     model: str
     engine: str
     asked: int
-    pairs: tuple[tuple[str, str], ...]
+    pairs: tuple[tuple[str, ...], ...]
     """Proved impossible."""
-    undecided: tuple[tuple[str, str], ...]
-    truncated: tuple[tuple[str, str], ...] = ()
+    undecided: tuple[tuple[str, ...], ...]
+    truncated: tuple[tuple[str, ...], ...] = ()
     """`pairs`, merged: `*` is any non-zero value of a cell."""
     contradiction: Contradiction | None = None
     trail: Trail | None = None
@@ -66,10 +67,8 @@ class Impossibility(Result):
             found = f"{len(self.pairs)} of {self.asked} pairs proved{merged}"
             return f"{kind}, {self.chain.cipher}: {found}; {rest} ({self.model})"
         if self.trail:
-            ends, verdict = (
-                (self.trail.hex(self.trail.input), self.trail.hex(self.trail.output)),
-                "has a trail",
-            )
+            ends: tuple[str, ...] = self.trail.hex(self.trail.input), self.trail.hex(self.trail.output)
+            verdict = "has a trail"
         else:
             ends = (self.pairs + self.undecided)[0]
             verdict = "undecided" if self.undecided else "proved zero-correlation" if linear else "proved impossible"
@@ -78,7 +77,7 @@ class Impossibility(Result):
     def rows(self) -> tables.Rows:
         if detail := self.contradiction or self.trail:
             return detail.rows()
-        return [{"input": first, "output": last} for first, last in self.truncated]
+        return [dict(zip(("input", "output", "key difference"), pair, strict=False)) for pair in self.truncated]
 
     def to_text(self) -> str:
         notes = [repr(self.contradiction)] if self.contradiction else []
@@ -115,43 +114,46 @@ def impossible(
     output: Value | None = None,
     *,
     linear: bool = False,
-    unit: Unit = "bit",
+    unit: Unit | None = None,
+    related_key: bool = False,
+    key_mask: Value | None = None,
+    key_difference: Value | None = None,
     engine: EngineName = "auto",
     solver: str | None = None,
     markov: bool = False,
     right_pair: bool = False,
     start: int | None = None,
+    certificate: FilePath | None = None,
     time_limit: float | None = None,
 ) -> Impossibility:
     """Decide one pair of differences (or masks), or sweep over the ends that are left out.
 
-    A sweep tries each `unit`: every bit, every value of every cell, or every cell as a whole. One impossible
-    pair comes with its contradiction, and a possible one with a trail and, if asked, a real key and input.
+    A sweep tries each `unit`: every bit (the default), every value of every cell, or every cell as a whole.
+    Under related keys it tries zero too and, unless it is given, each key difference. One impossible pair comes
+    with its contradiction, and a possible one with a trail and, if asked, a real key and input.
     """
     clock = Clock(time_limit)
-    chain = Chain(one_span(cipher, rounds, start), linear)
-    what = "mask" if linear else "difference"
-    inputs, outputs = (
-        _groups(chain, input, unit, f"input {what}"),
-        _groups(chain, output, unit, f"output {what}"),
-    )
-    asked = math.prod(sum(len(ends) for _, ends in groups) for groups in (inputs, outputs))
-    if asked > MAX_PAIRS:
-        raise InputError(
-            f"that sweep has {asked} pairs, over the limit of {MAX_PAIRS}; use unit truncated, or fix one end"
-        )
+    span = one_span(cipher, rounds, start)
+    chain = Chain(span, linear, key_end(span, related_key, key_mask, key_difference))
+    sweep_keys = key_difference is None and (unit is not None or input is None or output is None)
+    inputs, outputs = end_groups(chain, *parse_ends(chain, input, output), unit or "bit", sweep_keys)
+    asked = count(inputs) * count(outputs)
     if right_pair and (linear or asked > 1):
         raise InputError("a right pair needs an input difference and an output difference")
-    name, backend = _backend(engine, solver, asked > 1, clock)
+    milp = is_milp(engine, solver)
+    folder = None if certificate is None else Certificate(certificate, clock)
     sweep = Sweep(chain, inputs, outputs, markov)
     details: dict[str, Any] = {}
 
-    def search() -> None:
-        oracle = Oracle(chain, markov, backend)
-        if asked > 1:
-            sweep.run(oracle, clock)
-            return
-        pair = next(sweep.pairs())
+    def backend(model: Model) -> Solver:
+        if milp:
+            from analysis.solvers.milp import Milp
+
+            return Milp(model, clock, solver)
+        return Sat(model, clock, many_calls=asked > 1)
+
+    def decide(oracle: Oracle, pair: Pair) -> None:
+        oracle.prefer_sparse()
         if solution := oracle.solve(*pair):
             details["trail"] = Trail.checked(chain, oracle.encoding.path(solution))
         sweep.possible[pair] = bool(solution)
@@ -162,47 +164,36 @@ def impossible(
             found = find_right_pair(oracle, *pair, clock)
             details.update(zip(("trail", "right_pair"), found or (), strict=False), right_pair_exists=bool(found))
 
+    def search() -> None:
+        oracle = Oracle(chain, markov, backend)
+        if asked > 1:
+            sweep.run(oracle, clock)
+        else:
+            decide(oracle, next(sweep.pairs()))
+        if folder:
+            for pair in sweep.truncated:
+                first, last, *key = texts(pair)
+                under = "".join(f" under key difference {text}" for text in key)
+                folder.add(
+                    oracle.model,
+                    f"no trail takes {first} to {last}{under} in {span} ({model})",
+                    oracle.assumptions(*pair),
+                )
+
+    @cache
+    def name(end: End) -> tuple[str, ...]:
+        block, key = end.split(chain.width)
+        return block.text(chain.cells), *[key.text(())] * bool(key.width)
+
+    def texts(pair: Pair) -> tuple[str, ...]:
+        first, *key = name(pair[0])
+        return first, *name(pair[1]), *key
+
+    model = chain.model(markov or linear)
     clock.run(search)
-    names = {
-        end: end.text(chain.cells) for groups in (inputs, outputs) for wide, ends in groups for end in (wide, *ends)
-    }
-
-    def texts(pairs: list[Pair]) -> tuple[tuple[str, str], ...]:
-        return tuple((names[first], names[last]) for first, last in pairs)
-
     verdicts = [(pair, sweep.possible.get(pair)) for pair in sweep.pairs()]
-    proved, undecided = (texts([pair for pair, verdict in verdicts if verdict is wanted]) for wanted in (False, None))
-    result = Impossibility(chain, chain.model(markov or linear), name, asked, proved, undecided, texts(sweep.truncated))
-    return replace(result, **details)
-
-
-def _groups(chain: Chain, given: Value | None, unit: Unit, what: str) -> list[Group]:
-    choice(unit, Unit, "unit")
-    if given is not None:
-        end = End.parse(given, chain.cells, what)
-        return [(end, [end])]
-    groups: list[Group] = []
-    for cell in reversed(chain.cells):
-        whole = End.any_in(cell, chain.width)
-        values = [1 << bit for bit in reversed(cell)] if unit == "bit" else gf2.all_sums(1 << bit for bit in cell)[1:]
-        groups.append((whole, [whole] if unit == "truncated" else [End(chain.width, value) for value in values]))
-    return groups
-
-
-def _backend(
-    engine: EngineName, solver: str | None, sweep: bool, clock: Clock
-) -> tuple[str, Callable[[Model], Solver]]:
-    if choice(engine, EngineName, "engine") == "milp":
-        from analysis.solvers.milp import Milp
-
-        return f"MILP ({solver or 'HiGHS'})", lambda model: Milp(model, clock, solver)
-    if solver:
-        raise InputError("a solver can be named only for the milp engine")
-
-    def sat(model: Model) -> Sat:
-        backend = Sat(model, clock, many_calls=sweep)
-        if not sweep:
-            backend.prefer(range(-model.variables, -1))  # sparse trails are the likely ones
-        return backend
-
-    return "SAT", sat
+    proved, undecided = (
+        tuple(texts(pair) for pair, verdict in verdicts if verdict is wanted) for wanted in (False, None)
+    )
+    used = f"MILP ({solver or 'HiGHS'})" if milp else "SAT"
+    return Impossibility(chain, model, used, asked, proved, undecided, tuple(map(texts, sweep.truncated)), **details)

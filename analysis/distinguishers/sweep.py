@@ -27,6 +27,7 @@ class Sweep:
         fixed = {i for box in ([] if markov or chain.linear else chain.keyless) for i, _ in box.first + box.second}
         ends = 0, len(chain.steps) - 1
         usable = [len(chain.steps) > 1 and i not in fixed for i in ends]
+        usable[1] = usable[1] and not chain.key  # an output does not say what the key state has become
         self._crossings = [_Crossing.of(chain.steps[i]) if ok else None for i, ok in zip(ends, usable, strict=True)]
 
     def pairs(self) -> Iterator[Pair]:

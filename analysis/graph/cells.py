@@ -10,14 +10,14 @@ from primitives.core.folding import Operation, Step
 _NO_SBOX_CELL = 4
 
 
-def infer_cells(steps: tuple[Step[Operation], ...]) -> Cells:
+def infer_cells(steps: tuple[Step[Operation], ...], given: Cells = ()) -> Cells:
     """Bits that enter or leave one S-box together, and the bits that wiring and XORs line up with those.
 
     Bounds hold for any choice of cells; this one makes them tight. Bits left over form runs of an S-box's size.
     """
     width = steps[0].width
-    cells: list[int] = []
-    free = (1 << width) - 1
+    cells = [gf2.mask_of(cell) for cell in given]
+    free = (1 << width) - 1 - sum(cells)
     count = -1
     while free and count < len(cells):
         count = len(cells)
@@ -33,13 +33,10 @@ def infer_cells(steps: tuple[Step[Operation], ...]) -> Cells:
 
 def _candidates(step: Step[Operation], cells: list[int], free: int) -> Iterator[int]:
     boxes = [box for box in step.boxes if isinstance(box.operation, Sbox)]
-    given = (1 << step.width) - 1
-    if cells:
-        yield from (_wires(step.outputs[i] & free for i in gf2.ones(cell)) for cell in cells)
-    else:
-        yield from (_wires(form & given for form in box.inputs) for box in boxes)
-    for source in cells or [gf2.mask_of(box.outputs) for box in boxes]:
-        reached = [i for i, form in enumerate(step.outputs) if form & source]
+    yield from (_wires(form & free for form in box.inputs) for box in boxes)
+    yield from (_wires(step.outputs[i] & free for i in gf2.ones(cell)) for cell in cells)
+    for source in [gf2.mask_of(box.outputs) for box in boxes] + cells:
+        reached = [i for i, form in enumerate(step.outputs) if form & source and free >> i & 1]
         if _wires(step.outputs[i] & source for i in reached) == source:
             yield gf2.mask_of(reached)
 

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from primitives import BlockCipher, Sbox, Word, concat
 from primitives.core.cipher import Stage
+from primitives.core.inversion import invertible
 from primitives.core.program import Kind, Program, record
 from primitives.core.sbox import SboxLayer
 
@@ -29,6 +30,11 @@ class Graph:
         return [record(s.function, self.cipher.block_size, w) for s, w in zip(self.stages, widths, strict=True)]
 
     @cached_property
+    def stage_keys(self) -> list[Program]:
+        """For each stage: key state -> its key."""
+        return [record(partial(self.cipher.stage_key, stage), self.key_width) for stage in self.stages]
+
+    @cached_property
     def whole(self) -> list[tuple[Stage | None, Program]]:
         """Stages with their key schedule, each a map on the key state followed by the state.
 
@@ -44,6 +50,15 @@ class Graph:
 
         places = [*((None, i) for i in range(cipher.span.start)), *((s, s.position) for s in self.stages)]
         return [(stage, record(partial(run, stage, i), n + self.key_width)) for stage, i in places]
+
+    @property
+    def key_update_is_invertible(self) -> bool:
+        """If so, a key difference never dies out."""
+
+        def update(i: int, key: Word, _: Word) -> Word:
+            return self.cipher.next_key(key, i)
+
+        return all(invertible(record(partial(update, i), self.key_width, 0)) for i in range(self.cipher.span.stop))
 
     @property
     def sboxes(self) -> list[Sbox]:

@@ -82,7 +82,8 @@ def _groups(step: Step[Operation], state: int, constants: int) -> list[tuple[lis
                 sum(len(step.boxes[j].outputs) for j in second),
             )
             shared = set(first) & set(second) or any(makes[j] & elsewhere for j in first)
-            if not shared and max(sizes) <= MAX_SBOX_SIZE:
+            level = any(set(first) <= set(layer) for layer in step.layers)
+            if level and not shared and max(sizes) <= MAX_SBOX_SIZE:
                 yield first, second
 
     return list(closed())

@@ -1,6 +1,6 @@
 """Rearrangements of a folded step. None of them knows how a property passes a box."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import TypeVar
 
 from primitives.core import gf2
@@ -10,20 +10,37 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 
-def restricted(step: Step[A], width: int) -> Step[A]:
+def restricted(step: Step[A], width: int, without: Container[int] = ()) -> Step[A]:
     """The step as seen by properties that are zero on all given variables from `width` on: keys and constants.
 
-    Boxes that only those feed drop out.
+    Boxes that only those feed drop out, and so do the boxes numbered in `without`.
     """
     images = [1 << i for i in range(width)] + [0] * (step.width - width)
     boxes: list[Box[A]] = []
     top = width
-    for box in step.boxes:
+    for j, box in enumerate(step.boxes):
         inputs = substituted(box.inputs, images)
-        if any(inputs):
+        if any(inputs) and j not in without:
             boxes.append(Box(box.operation, inputs, range(top, top := top + len(box.outputs))))
-        images += boxes[-1].output_forms if any(inputs) else [0] * len(box.outputs)
+            images += boxes[-1].output_forms
+        else:
+            images += [0] * len(box.outputs)
     return Step(width, tuple(boxes), substituted(step.outputs, images))
+
+
+def without_dead_boxes(steps: Sequence[Step[A]], wanted: int) -> list[Step[A]]:
+    """The steps without the boxes on which the `wanted` bits of the last output do not depend."""
+    result = []
+    for step in reversed(steps):
+        wanted, dead = gf2.support(step.outputs[i] for i in gf2.ones(wanted)), set()
+        for j, box in reversed(list(enumerate(step.boxes))):
+            if wanted & gf2.mask_of(box.outputs):
+                wanted |= gf2.support(box.inputs)
+            else:
+                dead.add(j)
+        wanted &= (1 << len(step.outputs)) - 1
+        result.append(restricted(step, step.width, dead) if dead else step)
+    return result[::-1]
 
 
 def fed_by(step: Step[A], width: int) -> list[int]:
@@ -43,16 +60,10 @@ def transposed(step: Step[A]) -> Step[A]:
     """
     boxes = step.boxes[::-1]
     masks = gf2.transpose([*step.outputs, *(form for box in boxes for form in box.inputs)], step.variables)
-    top = len(step.outputs)
-    turned = []
-    for box in boxes:
-        turned.append(
-            Box(
-                box.operation,
-                masks[box.outputs.start : box.outputs.stop],
-                range(top, top := top + len(box.inputs)),
-            )
-        )
+    made = gf2.runs((len(box.inputs) for box in boxes), len(step.outputs))
+    turned = (
+        Box(b.operation, masks[b.outputs.start : b.outputs.stop], run) for b, run in zip(boxes, made, strict=True)
+    )
     return Step(len(step.outputs), tuple(turned), masks[: step.width])
 
 

@@ -14,6 +14,9 @@ from typing import Any, Literal
 
 from primitives import load
 
+AS_PRINTED = " (with"
+"""An item "x (with ...)" repeats a paper's own mistake, so it must give the printed value of "x"."""
+
 Verdict = Literal["matches", "differs", "estimated", "quoted"]
 Computed = Iterable[tuple[str, Any] | tuple[str, Any, str]]
 """Item, value and, if there is any, the evidence found on the way."""
@@ -41,6 +44,7 @@ class Table:
     command: str
     compute: Callable[[], Computed]
     full: bool
+    aside: bool
 
 
 @cache
@@ -59,12 +63,15 @@ class Paper:
         self.table("vectors", "test vectors", "the reference cipher, in both directions", command)(self._vectors)
 
     def table(
-        self, name: str, title: str, model: str, command: str, full: bool = False
+        self, name: str, title: str, model: str, command: str, full: bool = False, aside: bool = False
     ) -> Callable[[Callable[[], Computed]], Callable[[], Computed]]:
-        """Several functions may share a table. Those marked `full` are slow, and run only on request."""
+        """Several functions may share a table. Those marked `full` are slow, and run only on request.
+
+        Those marked `aside` run in a second process, while the first does the rest.
+        """
 
         def register(compute: Callable[[], Computed]) -> Callable[[], Computed]:
-            self.tables.append(Table(self.name, name, title, model, command, compute, full))
+            self.tables.append(Table(self.name, name, title, model, command, compute, full, aside))
             return compute
 
         return register
@@ -88,9 +95,11 @@ class Paper:
                     f"at least {entry['at_least']}",
                     computed is not None and computed >= entry["at_least"],
                 )
+            elif "at_most" in entry:
+                shown, same = f"at most {entry['at_most']}", computed is not None and computed <= entry["at_most"]
             else:
                 shown, same = entry["printed"], computed == entry["printed"]
-            expected = computed == entry["corrected"] if "corrected" in entry else same
+            expected = computed == entry["corrected"] if "corrected" in entry and AS_PRINTED not in item else same
             reason = " ".join([*evidence, entry.get("evidence", "")]).strip()
             if not expected:
                 reason = f"UNEXPECTED: this should be {entry.get('corrected', shown)}. {reason}".strip()

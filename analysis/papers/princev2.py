@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from analysis.distinguishers.impossible import impossible
-from analysis.papers.claims import Computed, Paper
-from primitives import BitPermutation, Prince, PrinceV2
+from analysis.papers.claims import AS_PRINTED, Computed, Paper
+from analysis.trails.sums.differential import differential, transition_matrix
+from primitives import BitPermutation, Prince, PrinceV2, Word
 
 paper = Paper("princev2", ("princev2",))
 
@@ -69,6 +70,64 @@ def weak_keys() -> Computed:
     yield undone("Swap alone decrypts if alpha = beta", weak, swap(weak))
     yield undone("k0 ^ k1 = alpha gives an involution if alpha = beta", weak, again(weak), related=True)
     yield undone("k0 ^ k1 = alpha gives an involution with the real beta", real, again(real), related=True)
+
+
+_SQUARES = 0xA0A0, 0x5050, 0x0A0A, 0x0505
+"""Rows r and r + 2 of columns c and c + 2."""
+
+
+class _TransposedLat(Prince):
+    """The inverse S-box has the transposed LAT. The unkeyed middle, which is one exact box, stays as it is."""
+
+    def round(self, state: Word, round_key: Word, i: int) -> Word:
+        sbox = self.sbox if i in (5, 6) else self.sbox.inverse
+        return Prince(sbox=sbox).reduced(len(self.span), self.span.start).round(state, round_key, i)
+
+
+def _table_8(cipher: Prince, name: str, linear: bool) -> Iterator[tuple[str, int]]:
+    """A label (d0,d1) is the square whose diagonals hold d0 and d1. Cells are in units of 2^-69, or of 2^-88."""
+    pattern = rf"{name}, {'masks' if linear else 'differences'} \((.),(.)\) \((.),(.)\)"
+    cells = {item: found.groups() for item in paper.items("8") if (found := re.fullmatch(pattern, item))}
+    labels = sorted({label for ends in cells.values() for label in (ends[:2], ends[2:])})
+    words = [f"{a}0{b}00000{b}0{a}00000" for a, b in labels]
+    matrix = transition_matrix(cipher, "2+2+2", words, words, patterns=_SQUARES, linear=linear) * 2.0 ** (
+        88 if linear else 69
+    )
+    for item, ends in cells.items():
+        yield item, round(matrix[labels.index(ends[:2]), labels.index(ends[2:])])
+
+
+_FAMILY = "trails whose every layer is a square; independent round keys, key-free boxes exact"
+_SUM = "princev2 --rounds 2+2+2 --patterns a0a0,5050,0a0a,0505"
+
+
+@paper.table(
+    "8", "6-round differentials, in units of 2^-69", _FAMILY, f"widetrail differential {_SUM} --input X --output Y"
+)
+def table_8_differentials() -> Computed:
+    for cipher in Prince(), PrinceV2():
+        yield from _table_8(cipher, cipher.name, linear=False)
+
+
+@paper.table("8", "6-round hulls, in units of 2^-88", _FAMILY, f"widetrail hull {_SUM} --input X --output Y")
+def table_8_hulls() -> Computed:
+    for cipher, transposed in (Prince(), _TransposedLat()), (PrinceV2(), PrinceV2(sbox=Prince.sbox.inverse)):
+        others = dict(_table_8(transposed, cipher.name, linear=True))
+        for item, value in _table_8(cipher, cipher.name, linear=True):
+            yield item, value, f"Transposed LAT: {others[item]}."
+        yield from ((f"{item}{AS_PRINTED} a transposed LAT)", value) for item, value in others.items())
+
+
+@paper.table(
+    "8",
+    "the first row, over all patterns",
+    f"{_DIFFERENCES}, key-free boxes exact",
+    "widetrail differential prince --rounds 6 --input 1020000020100000 --output 1020000020100000",
+)
+def table_8_unrestricted() -> Computed:
+    for cipher in Prince(), PrinceV2():
+        found = differential(cipher, "2+2+2", *["1020000020100000"] * 2)
+        yield f"{cipher.name}, log2 of the first differential", round(found.log2 or 0, 2)
 
 
 def bit_reversed_princev2() -> PrinceV2:

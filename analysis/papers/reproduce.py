@@ -1,5 +1,9 @@
 """Recompute the papers' claims, and set each beside its printed value."""
 
+import json
+import os
+import subprocess
+import sys
 import textwrap
 from collections import Counter
 from dataclasses import asdict, dataclass
@@ -94,18 +98,41 @@ def reproduce(paper: str | None = None, table: int | str | None = None, *, full:
             f"no table {table} is reproduced; there are {', '.join(dict.fromkeys(t.name for t in offered))}"
         )
     clock = Clock()
-    sections: list[tuple[Table, tuple[Claim, ...]]] = []
+    aside = [] if all(t.aside for t in chosen) or os.cpu_count() == 1 else [t for t in chosen if t.aside]
+    claims: dict[Table, tuple[Claim, ...]] = {}
+    helper = _start_helper(aside) if aside else None
 
     def work() -> None:
-        for part in chosen:
-            clock.check()
+        for part in clock.watch(t for t in chosen if t not in aside):
             clock.progress = f"{part.paper}: {part.title}"
-            sections.append((part, tuple(PAPERS[part.paper].claims(part))))
+            claims[part] = tuple(PAPERS[part.paper].claims(part))
+        if helper:
+            printed = helper.communicate()[0]
+            if helper.returncode:
+                raise RuntimeError("the second process failed")
+            claims.update(
+                (t, tuple(Claim(**c) for c in found)) for t, found in zip(aside, json.loads(printed), strict=True)
+            )
 
-    clock.run(work)
+    try:
+        clock.run(work)
+    finally:
+        if helper:
+            helper.kill()
     if clock.stop[0]:
         raise KeyboardInterrupt  # a search that was cut short would read as a difference
-    return Reproduction(tuple(sections))
+    return Reproduction(tuple((part, claims[part]) for part in chosen))
+
+
+def _start_helper(parts: list[Table]) -> "subprocess.Popen[bytes]":
+    """A fresh interpreter, since multiprocessing would run the user's script again."""
+    places = [(part.paper, PAPERS[part.paper].tables.index(part)) for part in parts]
+    code = f"from {__name__} import _print_claims; _print_claims({places})"
+    return subprocess.Popen([sys.executable, "-P", "-c", code], stdout=subprocess.PIPE, start_new_session=True)
+
+
+def _print_claims(places: list[tuple[str, int]]) -> None:
+    print(json.dumps([[*map(asdict, PAPERS[name].claims(PAPERS[name].tables[i]))] for name, i in places]))
 
 
 def _short(value: str) -> str:

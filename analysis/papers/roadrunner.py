@@ -1,12 +1,15 @@
 """Baysal and Şahin, LightSec 2015."""
 
+import math
 from itertools import combinations
 
 from analysis.components.linear import linear_properties
 from analysis.components.sbox_report import sbox_properties
 from analysis.papers.claims import Computed, Paper
 from analysis.trails.activity_graph import ActivityGraph, activity_graph
+from analysis.trails.best import best_trail
 from analysis.trails.bounds import bounds
+from analysis.trails.sums.differential import differential
 from analysis.trails.truncated import truncated_trails
 from primitives import LinearMap, RoadRunneR, Word
 from primitives.core import gf2
@@ -91,7 +94,7 @@ def trails() -> Computed:
 def table_3() -> Computed:
     found = bounds(RoadRunneR(128), "4-12")
     yield from ((f"{result.rounds} rounds", result.value) for result in found)
-    shares = [round(100 * result.lower / (32 * result.rounds), 1) for result in found.results[:3]]
+    shares = [round(100 * (result.value or 0) / (32 * result.rounds), 1) for result in found.results[:3]]
     yield "percentage active, 4 to 6 rounds", shares
     yield (
         "linear bounds equal differential ones",
@@ -112,4 +115,64 @@ def clustering() -> Computed:
         "most optimal 5-round trails with the same end patterns",
         max(map(len, found.clusters.values())),
         evidence,
+    )
+
+
+_BITS = "bit-exact model, independent round keys"
+_RELATED = "bit-exact model, related keys, independent rounds"
+
+
+@paper.table("weights", "the best trail through F (section 3.1)", _BITS, "widetrail trail roadrunner-80 --rounds 2")
+def weight_of_f() -> Computed:
+    found = best_trail(RoadRunneR(), "2,5")
+    yield "weight of an active F", found[0].value, "Two rounds are one active F at best."
+    yield "weight of the best 5-round trail", found[1].value
+
+
+_FIVE_ROUNDS = "0000000000000015", "0000000000010015"
+
+
+@paper.table(
+    "clustering",
+    "what follows from it (section 3.1)",
+    _BITS,
+    "widetrail differential roadrunner-80 --rounds 5 --input {} --output {}".format(*_FIVE_ROUNDS),
+)
+def five_round_differential() -> Computed:
+    found = differential(RoadRunneR(), 5, *_FIVE_ROUNDS)
+    yield "log2 of a 5-round differential, rounded down", math.floor(found.log2 or 0), f"{found}."
+
+
+@paper.table(
+    "related-key",
+    "128-bit keys (section 3)",
+    _RELATED,
+    "widetrail bounds roadrunner-128 --related-key --model bits",
+    aside=True,
+)
+def related_keys_128() -> Computed:
+    found = bounds(RoadRunneR(128), related_key=True, model="bits")
+    assert found.trail
+    yield (
+        "128-bit key: fewest active S-boxes",
+        found.value,
+        f"Proved minimal; key difference {found.trail.key_difference}.",
+    )
+
+
+@paper.table(
+    "related-key",
+    "80-bit keys (section 3)",
+    _RELATED,
+    "widetrail bounds roadrunner-80 --related-key --model bits --target 20",
+    aside=True,
+)
+def related_keys_80() -> Computed:
+    cipher = RoadRunneR(80)
+    found = bounds(cipher, related_key=True, model="bits", target=2 * cipher.rounds)
+    assert found.lower is not None
+    yield (
+        "80-bit key: two active S-boxes in each F suffice",
+        found.lower <= 2 * cipher.rounds,
+        f"Ten rounds have at least {found.lower}.",
     )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Status = Literal["proved", "bounded"]
 
-_NOTEBOOK_ROWS = 100
+_NOTEBOOK_ROWS = 200
 
 
 class Result(ABC):

@@ -8,10 +8,13 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from primitives import InputError
+
+T = TypeVar("T")
 
 _GRACE = 1.0
 """How long a search may take to notice that its time is up, in seconds."""
@@ -38,6 +41,12 @@ class Clock:
         if not self.remaining:
             raise Expired
 
+    def watch(self, items: Iterable[T]) -> Iterator[T]:
+        """The items, for as long as there is time."""
+        for item in items:
+            self.check()
+            yield item
+
     def run(self, search: Callable[[], object]) -> None:
         """Run `search` until it ends or the time is up."""
         errors: list[Exception] = []
@@ -59,9 +68,10 @@ class Clock:
                 with _status_line() as show:
                     while self.remaining and not done.wait(min(0.1, self.remaining)):
                         show(self.progress)
-        if not done.is_set():
-            self.stop[0] = 1
-            done.wait(_GRACE)
+        with suppress(KeyboardInterrupt):  # a second one only shortens the wait
+            if not done.is_set():
+                self.stop[0] = 1
+                done.wait(_GRACE)
         if errors:
             raise errors[0]
 

@@ -20,33 +20,45 @@ class Undecided(Exception):
 class Sat:
     """Constraints added to the model between calls take effect at the next one."""
 
-    def __init__(self, model: Model, clock: Clock, many_calls: bool = False) -> None:
-        """CaDiCaL is the stronger solver, but MiniSat is two or three times faster on a stream of easy calls."""
+    def __init__(
+        self, model: Model, clock: Clock, many_calls: bool = False, conflicts: int | None = None, proof: bool = False
+    ) -> None:
+        """CaDiCaL is the stronger solver, but MiniSat is two or three times faster on a stream of easy calls.
+
+        After about `conflicts` in all, calls raise `Undecided`.
+        """
         self.model, self.clock = model, clock
-        self._solver = Minisat22() if many_calls else Cadical195()
+        self._solver = Minisat22() if many_calls else Cadical195(with_proof=proof)
         self._sent = 0
         self._budget = 300
+        self._conflicts = conflicts
 
-    def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> Solution | None:
+    def solve(self, assumptions: Sequence[int] = ()) -> Solution | None:
         """A solution, or None if there is none. Raises `Expired` when the time is up."""
         self.clock.check()
         if self._sent < len(self.model.clauses) or self.model.parities or self.model.counts:
             self._send()
         while self.clock.remaining:
-            budget = self._budget if conflicts is None else min(self._budget, conflicts)
+            budget = self._budget
+            if self._conflicts is not None:
+                budget = min(budget, self._conflicts - self._solver.accum_stats()["conflicts"])
+                if budget <= 0:
+                    raise Undecided
             started = time.monotonic()
             self._solver.conf_budget(budget)
             answer = self._solver.solve_limited(assumptions)
             if answer is not None:
                 return Solution(self._solver.get_model()) if answer else None
             self._budget = max(100, int(budget * min(2.0, _SLICE / (time.monotonic() - started + 1e-6))))
-            if conflicts is not None and not (conflicts := conflicts - budget):
-                raise Undecided
         raise Expired
 
-    def core(self) -> list[int]:
-        """After a call without a solution: assumptions that suffice for that."""
-        return list(self._solver.get_core() or ())
+    def allow(self, conflicts: int) -> None:
+        """From now on, only this many more."""
+        self._conflicts = self._solver.accum_stats()["conflicts"] + conflicts
+
+    def proof(self) -> list[str]:
+        """After a call without assumptions or a solution: the lines of a DRAT refutation."""
+        return [*self._solver.get_proof(), "0"]
 
     def prefer(self, literals: Sequence[int]) -> None:
         """Try these values first."""

@@ -172,5 +172,5 @@ def _first_joint(
             f"{chain.cipher.name} has no second S-box layer fed only by its first; pass a linear layer instead"
         )
     sizes = [len(outputs) for _, outputs in layers[0]], [len(inputs) for inputs, _ in layers[1]]
-    inputs, outputs = (tuple(tuple(range(sum(s[:i]), sum(s[: i + 1]))) for i in range(len(s))) for s in sizes)
+    inputs, outputs = (tuple(map(tuple, gf2.runs(side))) for side in sizes)
     return tuple(gf2.gather(form, made) for form in forms), inputs, outputs

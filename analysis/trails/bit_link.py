@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from analysis.solvers.model import FALSE, Model
 from analysis.trails.cost import UNIT, Measure, Term, cost_of
-from analysis.trails.link import EncodedLink, Link, Transitions
+from analysis.trails.link import EncodedLink, Link, Path, Transitions, Window
 from analysis.trails.rules.rule import Rule
 from analysis.trails.rules.table import TableRule
 from primitives.core import gf2
@@ -39,17 +39,29 @@ class BitLink(Link):
             return UNIT * sum(is_sbox(rule) for rule, _, _ in active)
         return sum(cost_of(rule.probability(a, b)) for rule, a, b in active)
 
-    def greedy(self, state: int) -> tuple[Transitions, int]:
-        """Take a light transition at each box in turn."""
+    def follow(self, state: int, made: int | None = None) -> tuple[Transitions, int]:
+        """The way on from a state, given all boxes' `b` side by side, or else by a light transition at each."""
         transitions = []
         for box in self.step.boxes:
             a = gf2.evaluate(box.inputs, state)
-            transitions.append((a, a and box.operation.lightest(a)))
-            state |= transitions[-1][1] << box.outputs.start
+            b = a and box.operation.lightest(a) if made is None else gf2.gather(made << self.width, box.outputs)
+            transitions.append((a, b))
+            state |= b << box.outputs.start
         return tuple(transitions), gf2.evaluate(self.step.outputs, state)
 
 
 bit_link = lru_cache(maxsize=1024)(BitLink)
+
+
+def greedy_path(window: Window) -> Path:
+    """Some path: one bit of difference, and then light transitions."""
+    states, transitions = [1], []
+    for link in window:
+        assert isinstance(link, BitLink)
+        boxes, state = link.follow(states[-1])
+        transitions.append(boxes)
+        states.append(state)
+    return Path(tuple(states), tuple(transitions))
 
 
 def is_sbox(rule: Rule) -> bool:

@@ -1,5 +1,6 @@
 """A step that follows only which cells are active, with each linear block's exact pattern relation."""
 
+import copy
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -7,7 +8,7 @@ from analysis.components.patterns import Cells, Code, blocks
 from analysis.solvers.model import Model
 from analysis.trails.cost import UNIT, Term
 from analysis.trails.link import EncodedLink, Link, Transitions
-from analysis.trails.relations import Relation, box_relation, code_relation
+from analysis.trails.relations import Relation, box_relation, code_relation, fixed
 from analysis.trails.rules.rule import Rule
 from analysis.trails.rules.table import TableRule
 from primitives import InputError
@@ -55,6 +56,13 @@ class CellLink(Link):
 
     def cost(self, transitions: Transitions) -> int:
         return UNIT * sum(a for a, _ in transitions)
+
+    def given(self, width: int, pattern: int) -> "CellLink":
+        """The link on its first `width` input cells, with the activity of the others fixed."""
+        link = copy.copy(self)
+        link.width = width
+        link.relations = self.relations + [((v,), fixed(pattern >> v - width & 1)) for v in range(width, self.width)]
+        return link
 
     def _new(self) -> int:
         self.variables += 1

@@ -5,8 +5,13 @@ from fractions import Fraction
 from functools import cache
 from typing import Literal, NamedTuple
 
+from primitives import InputError
+
 UNIT = 1 << 40
 """The cost of one active S-box, or of a factor of 1/2."""
+
+NEVER = 1 << 58
+"""More than any path costs."""
 
 Measure = Literal["active", "weight"]
 
@@ -27,6 +32,13 @@ def weight_of(probability: Fraction) -> float:
     """-log2, as an int where it is whole."""
     weight = math.log2(probability.denominator) - math.log2(probability.numerator)
     return round(weight) if probability.numerator == probability.denominator.bit_count() == 1 else weight
+
+
+def within(weight: float) -> int:
+    """The greatest cost of at most this weight, allowing for a weight copied from three printed decimals."""
+    if not 0 <= weight < NEVER / UNIT:
+        raise InputError(f"a weight is a non-negative number, not {weight}")
+    return int(weight) * UNIT if weight == int(weight) else int((weight + 0.0005) * UNIT)
 
 
 def number(cost: int) -> float:

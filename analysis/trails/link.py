@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from analysis.solvers.model import Model, Solution
-from analysis.trails.cost import Term
+from analysis.trails.cost import NEVER, Term
 from primitives.core import gf2
 
 Transitions = tuple[tuple[int, int], ...]
@@ -33,6 +33,16 @@ class Link(ABC):
     nonzero: int
     """On either side of the link, one of these bits of the state is set."""
     has_boxes: bool
+    essential = False
+    """Whether it matters to the cost even without boxes."""
+
+    useful_sides = 2
+    """For a window that starts with this link: whether neither, its beginnings, or its ends too are worth solving."""
+
+    @property
+    def plain(self) -> "Link":
+        """The same without any restriction."""
+        return self
 
     @abstractmethod
     def encode(self, model: Model, state: list[int], spare: int | None) -> EncodedLink:
@@ -67,11 +77,16 @@ class Encoding:
         return [-x if solution[x] else x for x in chosen]
 
 
-def encode(model: Model, window: Sequence[Link], spare: int | None, state: list[int] | None = None) -> Encoding:
-    states, links = [state or model.word(window[0].width)], []
+def encode(model: Model, window: Sequence[Link], spare: int | None) -> Encoding:
+    states, links = [model.word(window[0].width)], []
     for link in window:
         links.append(link.encode(model, states[-1], spare))
         states.append(links[-1].outputs)
         for side in states[-2:] if link.nonzero else ():
             model.clause(*(side[i] for i in gf2.ones(link.nonzero)))
     return Encoding(states, links)
+
+
+def heaviest(window: Window) -> int:
+    """A cost that no path exceeds."""
+    return sum(term.cost for link in encode(Model(), window, NEVER).links for term in link.terms)

@@ -1,4 +1,4 @@
-"""The results of a search for the fewest active S-boxes."""
+"""The results of a search for the fewest active S-boxes, or the least weight."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 from analysis.results.result import Result, Status
 from analysis.results.tables import Rows, text
 from analysis.trails.chain import Chain
-from analysis.trails.trail import Trail, TruncatedTrail
+from analysis.trails.cost import Measure
+from analysis.trails.trail import Trail
+from analysis.trails.truncated_trail import TruncatedTrail
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,10 +19,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Optimum(Result):
-    """The optimum for one span lies between `lower` and `upper`, and the witness reaches `upper`."""
+    """The optimum for one span lies between `lower` and `upper`, and the witness reaches `upper`.
+
+    Both are None if it is proved that there is no trail at all.
+    """
 
     chain: Chain
-    lower: float
+    measure: Measure
+    lower: float | None
     upper: float | None
     witness: Trail | TruncatedTrail | None
     model: str
@@ -47,27 +53,50 @@ class Optimum(Result):
 
     @property
     def quantity(self) -> str:
+        if self.measure == "weight":
+            return f"weight of the best {'linear' if self.chain.linear else 'differential'} trail"
         return f"{'linearly' if self.chain.linear else 'differentially'} active S-boxes"
 
     @property
     def interval(self) -> str:
+        if self.lower is None:
+            return "no trail"
         if self.upper is None:
             return f"at least {text(self.lower)}"
         return text(self.upper) if self.status == "proved" else f"{text(self.lower)} to {text(self.upper)}"
 
     def __repr__(self) -> str:
-        verdict = "proved minimal" if self.status == "proved" else "bounded"
-        return f"{self.quantity}, {self.span} of {self.chain.cipher.name}: {self.interval}, {verdict} ({self.model})"
+        where, proved = f"{self.span} of {self.chain.cipher.name}", self.status == "proved"
+        if self.measure == "active" or self.lower is None:
+            apart = self.witness.key_active if self.witness else 0
+            found = self.interval + f" ({apart} in the key schedule)" * bool(apart)
+            verdict = "proved minimal" if proved and self.witness else self.status
+            return f"{self.quantity}, {where}: {found}, {verdict} ({self.model})"
+        kind, quantity = ("linear", "correlation") if self.chain.linear else ("differential", "probability")
+        best, most = f"2^-{text(self.upper)}", f"2^-{text(self.lower)}"
+        found = (
+            f"{best}, proved optimal"
+            if proved
+            else f"{best} to {most}, bounded"
+            if self.witness
+            else f"at most {most}, bounded"
+        )
+        return f"{kind} trail, {where}: {quantity} {found} ({self.model})"
 
     def summary(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("rounds", "span", "lower", "upper", "status", "engine")}
 
     def to_dict(self) -> dict[str, Any]:
         witness = self.witness.to_dict() if self.witness else None
+        ends = {
+            side: witness and witness[side]
+            for side in ("input", "output") + ("key_difference",) * (self.measure == "weight" and bool(self.chain.key))
+        }
         return {
             **self.summary(),
             "start": self.chain.cipher.span.start,
             "model": self.model,
+            **ends,
             "witness": witness,
         }
 
@@ -102,7 +131,7 @@ class Optima(Result):
         return self[-1].value
 
     @property
-    def lower(self) -> float:
+    def lower(self) -> float | None:
         return self[-1].lower
 
     @property
@@ -126,6 +155,11 @@ class Optima(Result):
             f"{', '.join(result.interval for result in self)}; {self.status} ({last.model})"
         )
 
+    @property
+    def trail(self) -> Trail | None:
+        """The witness, if it is bit-exact."""
+        return self.witness if isinstance(self.witness, Trail) else None
+
     def to_dict(self) -> dict[str, Any]:
         chain = self[-1].chain
         kind = "linear" if chain.linear else "differential"
@@ -144,7 +178,7 @@ class Optima(Result):
 
         figure, (axes,) = drawing.canvas(self[-1].chain.cipher.name, 6, 3.2)
         rounds = [result.rounds for result in self]
-        axes.plot(rounds, [result.lower for result in self], "o-", color=drawing.BLUE, label="lower bound")
+        axes.plot(rounds, [result.lower or 0 for result in self], "o-", color=drawing.BLUE, label="lower bound")
         if self.status == "bounded":
             axes.plot(rounds, [result.upper for result in self], "x--", color=drawing.RED, label="best found")  # type: ignore[arg-type]
             axes.legend()

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from analysis.solvers.model import TRUE, Model, Solution
+from analysis.solvers.sat import Sat
 from analysis.trails.chain import Chain
 from analysis.trails.ends import End
 from analysis.trails.link import Encoding, encode
+from analysis.trails.restricted import restrict
 from analysis.trails.rules.values import compute
 
 
@@ -16,7 +18,7 @@ class Solver(Protocol):
 
 def encode_chain(model: Model, chain: Chain, markov: bool) -> Encoding:
     """All trails. Unless `markov`, a difference passes a key-free box only if some pair of values does."""
-    encoding = encode(model, chain.bit_links(), None)
+    encoding = encode(model, restrict(chain, chain.bit_links()), None)
     for box in [] if markov or chain.linear else chain.keyless:
         values = [*model.word(box.circuit.width - 1), TRUE]
         for (i, j), part in zip(box.first + box.second, box.circuit.boxes, strict=True):
@@ -34,6 +36,11 @@ class Oracle:
         self.encoding = encode_chain(self.model, chain, markov)
         self.solver = backend(self.model)
         self._literals: dict[tuple[bool, End], list[int]] = {}
+
+    def prefer_sparse(self) -> None:
+        """Sparse trails are the likely ones."""
+        if isinstance(self.solver, Sat):
+            self.solver.prefer(range(-self.model.variables, -1))
 
     def assumptions(self, input: End, output: End) -> list[int]:
         for last, end in (sides := ((self.chain.linear, input), (not self.chain.linear, output))):

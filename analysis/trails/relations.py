@@ -70,3 +70,7 @@ code_relation = lru_cache(maxsize=256)(Relation)
 def box_relation(can_vanish: bool, can_survive: bool) -> Relation:
     """Between the two sides of an S-box that is not a permutation."""
     return Relation(given=np.array([True, can_vanish, False, can_survive]))
+
+
+def fixed(active: int) -> Relation:
+    return Relation(given=np.arange(2) == active)

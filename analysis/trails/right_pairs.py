@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analysis.graph.views import fed_by
+from analysis.graph.views import fed_by, without_dead_boxes
 from analysis.runtime.clock import Clock
 from analysis.solvers.model import Model, constant
 from analysis.solvers.sat import Sat, Undecided
@@ -25,6 +25,9 @@ class RightPair:
     tweak: str | None
     inputs: tuple[str, str]
     outputs: tuple[str, str]
+    second_key: str | None = None
+    """Under related keys, for the second input."""
+    second_tweak: str | None = None
 
 
 def right_pair(trail: Trail, clock: Clock, conflicts: int | None = None) -> RightPair | None:
@@ -32,12 +35,12 @@ def right_pair(trail: Trail, clock: Clock, conflicts: int | None = None) -> Righ
     graph, n = trail.chain.graph, trail.chain.width
     model = Model()
     start = state = model.word(n + graph.key_width)
-    difference = trail.input
+    difference = trail.input | trail.rounds[0].key << n
     planned = (y for stage in trail.rounds for _, y in stage.boxes)
-    for _, program in graph.whole:
-        step = fold(program)
+    steps = without_dead_boxes([fold(program) for _, program in graph.whole], (1 << n) - 1)
+    for (_, program), step in zip(graph.whole, steps, strict=True):
         literals = state + constant(given(program, Word(0, len(state))).value, step.width)[len(state) :]
-        differing = set(fed_by(step, n))
+        differing = set(fed_by(step, len(state) if trail.chain.key else n))
         for j, box in enumerate(step.boxes):
             x, y = model.linear(box.inputs, literals), model.word(len(box.outputs))
             a, b = gf2.evaluate(box.inputs, difference), next(planned) if j in differing else 0
@@ -45,19 +48,21 @@ def right_pair(trail: Trail, clock: Clock, conflicts: int | None = None) -> Righ
             literals += y
             difference |= b << box.outputs.start
         state, difference = model.linear(step.outputs, literals), gf2.evaluate(step.outputs, difference)
-    solution = Sat(model, clock).solve(conflicts=conflicts)
+    solution = Sat(model, clock, conflicts=conflicts).solve()
     return _confirmed(trail, solution.value(start[:n]), solution.value(start[n:])) if solution else None
 
 
 def _confirmed(trail: Trail, block: int, key_state: int) -> RightPair:
     cipher = trail.chain.cipher
-    tweak_value, key = divmod(key_state, 1 << cipher.key_size)
-    tweak = to_hex(tweak_value, cipher.tweak_size) if cipher.tweak_size else None
-    first, second = (cipher.encrypt(x, key, tweak) for x in (block, block ^ trail.input))
+    blocks, keys = (block, block ^ trail.input), []
+    for state in key_state, key_state ^ trail.rounds[0].key:
+        tweak, key = divmod(state, 1 << cipher.key_size)
+        keys.append((to_hex(key, cipher.key_size), to_hex(tweak, cipher.tweak_size) if cipher.tweak_size else None))
+    first, second = (cipher.encrypt(x, *key) for x, key in zip(blocks, keys, strict=True))
     if first ^ second != trail.output:
         raise BadWitness("the reference cipher does not confirm the right pair")
-    inputs = trail.hex(block), trail.hex(block ^ trail.input)
-    return RightPair(to_hex(key, cipher.key_size), tweak, inputs, (trail.hex(first), trail.hex(second)))
+    inputs, outputs = (trail.hex(block), trail.hex(blocks[1])), (trail.hex(first), trail.hex(second))
+    return RightPair(*keys[0], inputs, outputs, *keys[1] if trail.chain.key else (None, None))
 
 
 def find_right_pair(oracle: Oracle, input: End, output: End, clock: Clock) -> tuple[Trail, RightPair] | None:

@@ -12,7 +12,7 @@ from analysis.results.tables import Rows
 from analysis.runtime.clock import Clock
 from analysis.trails.chain import Chain
 from analysis.trails.engines import dynamic
-from analysis.trails.trail import TruncatedTrail
+from analysis.trails.truncated_trail import TruncatedTrail
 from primitives import InputError
 
 if TYPE_CHECKING:

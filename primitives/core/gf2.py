@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import accumulate, pairwise
 from operator import or_
 
 
@@ -15,6 +16,11 @@ def ones(vector: int) -> Iterator[int]:
 
 def mask_of(positions: Iterable[int]) -> int:
     return sum(1 << i for i in positions)
+
+
+def runs(sizes: Iterable[int], start: int = 0) -> list[range]:
+    """Consecutive runs of positions, of the given sizes."""
+    return [range(*ends) for ends in pairwise(accumulate(sizes, initial=start))]
 
 
 def support(vectors: Iterable[int]) -> int:
@@ -103,6 +109,16 @@ class Basis:
 
 def rank(vectors: Iterable[int]) -> int:
     return Basis(vectors).rank
+
+
+def reduced(vectors: Iterable[int]) -> frozenset[int]:
+    """The reduced echelon basis, which is the same for all lists with the same span."""
+    basis: set[int] = set()
+    for vector in vectors:
+        for other in basis:
+            vector = min(vector, vector ^ other)
+        basis = {min(other, other ^ vector) for other in basis} | {vector} - {0}
+    return frozenset(basis)
 
 
 def connected(masks: Sequence[int]) -> list[list[int]]:

@@ -25,25 +25,26 @@ MAX_CELLS = 22
 _MAX_BUCKET = 27
 
 
+def factors(link: CellLink) -> list[Factor]:
+    """The link's relations, with each active box counted in a factor that is there anyway."""
+    found = [table_factor(v, np.where(relation.table, 0, NEVER).astype(np.int16)) for v, relation in link.relations]
+    for a, _ in link.boxes:
+        price = Factor((a,), np.array([0, 1], np.int16))
+        holder = next((i for i, factor in enumerate(found) if a in factor.scope), None)
+        if holder is None:
+            found.append(price)
+        else:
+            found[holder] = eliminate([found[holder], price], ())
+    return found
+
+
 class Transfer:
     """One link, as a map from the costs of its input patterns to those of its output patterns."""
 
     def __init__(self, link: CellLink) -> None:
-        self.link = link
-        self.factors = [table_factor(v, np.where(r.table, 0, NEVER).astype(np.int16)) for v, r in link.relations]
-        for a, _ in link.boxes:
-            self._charge(a)
+        self.link, self.factors = link, factors(link)
         self.scopes = [*(factor.scope for factor in self.factors), tuple(range(link.width))]
         self.buckets = plan(self.scopes, set(link.outputs))
-
-    def _charge(self, variable: int) -> None:
-        """Count an active box in a factor that is there anyway."""
-        price = Factor((variable,), np.array([0, 1], np.int16))
-        holder = next((i for i, factor in enumerate(self.factors) if variable in factor.scope), None)
-        if holder is None:
-            self.factors.append(price)
-        else:
-            self.factors[holder] = eliminate([self.factors[holder], price], ())
 
     @cached_property
     def _fixed(self) -> list[Factor | None]:
@@ -103,6 +104,7 @@ def fits(window: Sequence[Link]) -> bool:
     return all(
         isinstance(link, CellLink)
         and link.exact
+        and link.nonzero == (1 << link.width) - 1
         and link.width <= MAX_CELLS
         and len(set(link.outputs)) == len(link.outputs)
         and max(bucket.size for bucket in transfer(link).buckets) <= _MAX_BUCKET
@@ -154,6 +156,19 @@ class Node:
         within = self.costs <= min(limit - self.least, NEVER - 1)
         for end in np.flatnonzero(within).tolist() if ends is None else [end for end in ends if within[end]]:
             yield from self._paths(Path((end,), ()), limit)
+
+    def crossings(self, limit: int, ends: Sequence[int] | None) -> Iterator[tuple[int, Transitions]]:
+        """(links from the end, box activities) for each link of those paths, without going through their product."""
+        within = self.costs <= min(limit - self.least, NEVER - 1)
+        node, depth = self, 0
+        limits = {end: limit for end in (np.flatnonzero(within).tolist() if ends is None else ends) if within[end]}
+        while node._before:
+            earlier: dict[int, int] = {}
+            for pattern, left in limits.items():
+                for state, transitions in node._ways(pattern, left):
+                    earlier[state] = max(earlier.get(state, 0), left - sum(a for a, _ in transitions))
+                    yield depth, transitions
+            node, depth, limits = node._before[0], depth + 1, earlier
 
     def _paths(self, rest: Path, limit: int) -> Iterator[Path]:
         if self._before is None:

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from analysis.runtime.clock import Clock
+from analysis.trails.cost import NEVER, within
 from analysis.trails.link import Path, Window, path_cost
 
 
@@ -23,7 +25,7 @@ class Best:
 
     @property
     def proved(self) -> bool:
-        return self.found is not None and self.lower >= self.found.cost
+        return self.lower >= (self.found.cost if self.found else NEVER)
 
     def offer(self, window: Window, path: Path) -> int:
         cost = path_cost(window, path)
@@ -38,6 +40,18 @@ class Engine(ABC):
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.best: defaultdict[Window, Best] = defaultdict(Best)
+        self._caps: dict[Window, int] = {}
+
+    def aim(self, windows: Iterable[Window], target: float | None) -> None:
+        """For these windows it is enough to know on which side of the target the optimum lies."""
+        self._caps = {} if target is None else dict.fromkeys(windows, within(target))
+
+    def cap(self, window: Window) -> int:
+        return self._caps.get(window, NEVER)
+
+    def is_settled(self, window: Window) -> bool:
+        found, cap = self.best[window].found, self.cap(window)
+        return cap < NEVER and (self.lower(window) > cap or (found is not None and found.cost <= cap))
 
     @abstractmethod
     def solve(self, window: Window) -> None:
@@ -45,9 +59,12 @@ class Engine(ABC):
 
     def known(self, window: Window) -> int:
         """The best lower bound recorded for this very window."""
-        return max((self.best[w].lower for w in (window, core(window)) if w in self.best), default=0)
+        return max(
+            (self.best[w].lower for w in (window, core(window), core(plain(window))) if w in self.best), default=0
+        )
 
     def lower(self, window: Window) -> int:
+        """The best lower bound that follows from all that is known."""
         return self.known(window) if self.best[window].proved else self.floors(window)[0][-1]
 
     def floors(self, window: Window) -> tuple[list[int], list[int]]:
@@ -63,15 +80,20 @@ class Engine(ABC):
 
     def shorter_windows(self, window: Window) -> list[Window]:
         """The beginnings and ends whose bounds prune the search of this one, shortest first."""
-        parts = (core(part) for length in range(1, len(window)) for part in (window[:length], window[-length:]))
+        sides = [(window[:length], window[-length:]) for length in range(1, len(window))]
+        parts = (core(part) for pair in sides for part in pair[: window[0].useful_sides])
         return [part for part in dict.fromkeys(parts) if part and len(part) < len(core(window))]
+
+
+def plain(window: Window) -> Window:
+    return tuple(link.plain for link in window)
 
 
 def core(window: Window) -> Window:
     """Without the steps at either end that have no box: they cost nothing."""
     start, stop = 0, len(window)
-    while start < stop and not window[start].has_boxes:
+    while start < stop and not (window[start].has_boxes or window[start].essential):
         start += 1
-    while start < stop and not window[stop - 1].has_boxes:
+    while start < stop and not (window[stop - 1].has_boxes or window[stop - 1].essential):
         stop -= 1
     return window[start:stop]

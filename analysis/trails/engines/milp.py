@@ -5,17 +5,16 @@ import math
 from analysis.runtime.clock import Clock, Expired
 from analysis.solvers.milp import Milp
 from analysis.solvers.model import Model
-from analysis.trails.cost import UNIT
+from analysis.trails.cost import NEVER, UNIT
 from analysis.trails.engines.engine import Engine, core
 from analysis.trails.link import Encoding, Window, encode
 
-_ANY_COST = 1 << 62
 _TOLERANCE = 1e-6
 
 
 def program(window: Window, clock: Clock, solver: str | None = None) -> tuple[Milp, Encoding]:
     model = Model()
-    encoding = encode(model, window, _ANY_COST)
+    encoding = encode(model, window, NEVER)
     milp = Milp(model, clock, solver)
     milp.objective = [(literal, cost / UNIT) for link in encoding.links for literal, cost in link.terms]
     return milp, encoding
@@ -41,9 +40,9 @@ class MilpEngine(Engine):
         outcome = milp.minimise()
         if outcome.solution:
             best.offer(window, encoding.path(outcome.solution))
-        if not (outcome.finished and best.found):
+        if not outcome.finished:
             bound = outcome.bound - _TOLERANCE if math.isfinite(outcome.bound) else 0
             whole = all(cost == int(cost) for _, cost in milp.objective)
             best.lower = max(best.lower, math.ceil(bound) * UNIT if whole else int(bound * UNIT))
             raise Expired
-        best.lower = self.best[core(window)].lower = best.found.cost
+        best.lower = self.best[core(window)].lower = best.found.cost if best.found else NEVER

@@ -1,0 +1,36 @@
+"""How hot loops are compiled."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import boolean, njit
+from numba.extending import intrinsic
+
+THREADS = min(os.cpu_count() or 1, 16)
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def compiled(function: F) -> F:
+    """Without the GIL, and kept on disk. The code allocates nothing, so it is spared reference counting."""
+    return cast(F, njit(nogil=True, cache=True, _nrt=False)(function))
+
+
+def inlined(function: F) -> F:
+    return cast(F, njit(inline="always")(function))
+
+
+def _popcount(_context: Any, word: Any) -> Any:
+    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+def _trailing_zeros(_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant_generic(builder, boolean, False))
+
+    return word(word), generate
+
+
+popcount: Callable[[int], int] = intrinsic(_popcount)
+trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)

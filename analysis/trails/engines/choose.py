@@ -1,0 +1,72 @@
+"""Which engine takes a search. `auto` goes by the structure of the links alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from analysis.runtime.choices import choice
+from analysis.runtime.clock import Clock
+from analysis.trails.bit_link import BitLink
+from analysis.trails.chain import Chain
+from analysis.trails.engines import dynamic
+from analysis.trails.engines.engine import Engine, plain
+from analysis.trails.engines.matsui.shape import shape_of
+from analysis.trails.lanes import LaneLink, has_linear_schedule
+from analysis.trails.link import Window
+from primitives import InputError
+
+EngineName = Literal["auto", "milp", "sat"]
+
+
+def is_milp(name: EngineName, solver: str | None) -> bool:
+    if choice(name, EngineName, "engine") != "milp" and solver:
+        raise InputError("a solver can be named only for the milp engine")
+    return name == "milp"
+
+
+def choose(
+    name: EngineName, solver: str | None, chains: Mapping[Window, Chain], clock: Clock, listing: bool = False
+) -> Engine:
+    """With `listing`, the engine is one that can list paths. Engines are imported only when they are chosen."""
+    windows, chain = [*chains], next(iter(chains.values()))
+    if is_milp(name, solver):
+        from analysis.trails.engines.milp import MilpEngine
+
+        return MilpEngine(clock, solver)
+    if name == "auto" and not isinstance(windows[0][0].plain, BitLink):
+        return _for_cells(windows, clock)
+    from analysis.trails.engines import guided, patterns
+    from analysis.trails.engines.sat import SatEngine
+
+    free = [plain(window) for window in windows]
+    paying = name == "auto" and all(map(patterns.cheapest_box, free))
+    if chain.key:
+        aligned = paying and chain.key.is_plain and not chain.full.only_permutes_bits and not listing
+        if aligned and all(map(has_linear_schedule, chains.values())):
+            return guided.GuidedEngine(clock, chains, lambda guides: _for_cells(guides, clock))
+        return SatEngine(clock)
+    shape = shape_of(free) if name == "auto" else None
+    if (
+        paying
+        and not (shape and shape.permutes_bits)
+        and all(dynamic.fits(patterns.cell_window(w, chain.cells)) for w in free)
+    ):
+        return patterns.PatternEngine(clock, chain.cells)
+    if shape and (paying or shape.adds):
+        from analysis.trails.engines.matsui.engine import MatsuiEngine
+
+        engine = MatsuiEngine(clock, shape)
+        return SatEngine(clock, engine) if listing or free != windows else engine
+    return SatEngine(clock)
+
+
+def _for_cells(windows: Sequence[Window], clock: Clock) -> Engine:
+    if all(map(dynamic.fits, windows)):
+        return dynamic.DynamicEngine(clock)
+    if isinstance(windows[0][0], LaneLink):
+        from analysis.trails.engines import lanes
+
+        if all(map(lanes.fits, windows)):
+            return lanes.LaneEngine(clock)
+    from analysis.trails.engines.sat import SatEngine
+
+    return SatEngine(clock)

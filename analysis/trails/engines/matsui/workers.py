@@ -1,0 +1,117 @@
+"""Runs the compiled search on every core, and turns what it finds into rounds."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.runtime.clock import Clock
+from analysis.runtime.compiled import THREADS
+from analysis.trails.cost import NEVER, UNIT
+from analysis.trails.engines.matsui import kernel
+from analysis.trails.engines.matsui.kernel import Side
+from analysis.trails.engines.matsui.seeds import AdditionSeeds, SboxSeeds
+from analysis.trails.engines.matsui.shape import Shape
+from analysis.trails.engines.matsui.tables import Integers, Layout
+
+_TABLE_BYTES = 1 << 29
+_LENGTHEN_EFFORT = 1 << 17
+"""Lengthening a trail is only a guess, so it stops after this many options."""
+
+
+class Round(NamedTuple):
+    entry: int
+    exit: int
+    cost: int
+
+
+Rounds = tuple[Round, ...]
+
+
+class Workers:
+    def __init__(self, shape: Shape, clock: Clock) -> None:
+        self._shape, self._clock, self._layout = shape, clock, Layout(shape)
+        self._ways = self._layout.direction(False), self._layout.direction(True)
+        self._seeds = AdditionSeeds(self._layout) if shape.adds else SboxSeeds(self._layout, self._ways[0])
+        self.cheapest = UNIT if shape.adds else int(self._ways[0].least[:, 1:].min())
+        self._memories: list[kernel.Memory] = []
+        self._effort = 0
+        self._pool = ThreadPoolExecutor(THREADS)
+
+    def through_seeds(self, sides: tuple[Side, Side], lower: int, budget: int) -> Rounds:
+        """The lightest trail within the budget through a seed of the forward side's width. None is below `lower`."""
+        ahead, behind = sides
+        rounds, adds = len(ahead.floors) - 1, self._shape.adds
+        limit = budget - int((behind.floors + ahead.floors[-2::-1]).min())
+        limits, own = np.array([budget, lower]), ahead.width * UNIT * adds
+        trail: Rounds = ()
+        if limit < ahead.width * self.cheapest or budget < lower:
+            return trail
+        for seeds in self._seeds(ahead.width, limit):
+            self._prepare(rounds, NEVER)
+            count = min(THREADS, len(seeds))
+            steps = np.zeros((count, 2, rounds + 1, 3), np.int64)
+            jobs = [
+                self._pool.submit(
+                    kernel.through_seeds,
+                    self._ways,
+                    sides,
+                    self._memories[i],
+                    seeds[i::count].copy(),
+                    own,
+                    rounds - adds,
+                    limits,
+                    steps[i],
+                )
+                for i in range(count)
+            ]
+            (cost, before), i = min(((job.result(), i) for i, job in enumerate(jobs)), default=((NEVER, 0), 0))
+            self._clock.check()
+            if cost <= budget:
+                first, last = (
+                    self._rounds(steps[i, 1, : before + 1], True),
+                    self._rounds(steps[i, 0, : rounds - adds - before + 1], False),
+                )
+                after, previous = (self._layout.unpack(*steps[i, way, 0, :2]) for way in (0, 1))
+                seed = Round(self._shape.joint(previous), self._shape.joint.inverse(after), own)
+                trail = (*first, *[seed] * adds, *last)
+                budget = limits[0] = cost - 1
+                if budget < lower:
+                    break
+        return trail
+
+    def lengthen(self, trail: Rounds, backward: bool, side: Side, budget: int) -> Rounds:
+        """The trail with as many more rounds at one end as `side` has, if a short search finds some in the budget."""
+        joint, rounds = self._shape.joint, len(side.floors) - 1
+        self._prepare(rounds, _LENGTHEN_EFFORT)
+        steps = np.zeros((rounds + 1, 3), np.int64)
+        steps[0, :2] = self._layout.pack([joint.inverse(trail[0].entry) if backward else joint(trail[-1].exit)])
+        if not kernel.continue_from(
+            self._ways[backward], side, self._memories[0], budget - sum(one.cost for one in trail), steps
+        ):
+            self._clock.check()
+            return ()
+        self._clock.check()
+        added = self._rounds(steps, backward)
+        return added + trail if backward else trail + added
+
+    def _rounds(self, steps: Integers, backward: bool) -> Rounds:
+        """A backward search's states are exit words, and a forward one's are entry words."""
+        joint, words = self._shape.joint, [self._layout.unpack(low, high) for low, high, _ in steps.tolist()]
+        parts = zip(words, words[1:], steps[1:, 2].tolist(), strict=False)
+        if backward:
+            return tuple(Round(joint(following), word, cost) for word, following, cost in parts)[::-1]
+        return tuple(Round(word, joint.inverse(following), cost) for word, following, cost in parts)
+
+    def _prepare(self, rounds: int, give_up: int) -> None:
+        """Tables start small, since most searches are, and grow with the effort spent."""
+        bits, depth = 14, max(2 * rounds, 64)
+        if self._memories:
+            self._effort += sum(int(memory.effort[0]) for memory in self._memories)
+            table, frames, *_ = self._memories[0]
+            crowded = self._effort > 256 * len(table) and 4 * table.nbytes * THREADS <= _TABLE_BYTES
+            bits = len(table).bit_length() - 1 + 2 * crowded
+        if not self._memories or crowded or rounds >= len(frames):
+            self._memories = [kernel.new_memory(bits, depth, self._clock.stop) for _ in range(THREADS)]
+        for memory in self._memories:
+            memory.effort[:] = 0, give_up

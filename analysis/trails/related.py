@@ -1,0 +1,35 @@
+"""The key differences that a related-key analysis allows."""
+
+from analysis.components.patterns import regular_cells
+from analysis.trails.ends import End
+from primitives import BlockCipher, InputError
+from primitives.core.parsing import Value, hex_digits
+
+
+def key_end(cipher: BlockCipher, related_key: bool, mask: Value | None, difference: Value | None) -> End | None:
+    """A set of differences in the key state, which is the tweak followed by the key. None for a single key."""
+    if not related_key and mask is None and difference is None:
+        return None
+    width = cipher.key_size + cipher.tweak_size
+    if not width:
+        raise InputError(f"{cipher.name} has no key to relate")
+    if mask is not None and difference is not None:
+        raise InputError("give a key mask or a key difference, not both")
+    if difference is not None:
+        return _parse(cipher, difference, "key difference")
+    everything, key = (1 << width) - 1, (1 << cipher.key_size) - 1
+    if mask is None or mask in ("key", "tweak"):
+        bits = {None: everything, "key": key, "tweak": everything ^ key}[mask]  # type: ignore[index]
+        if not bits:
+            raise InputError(f"{cipher.name} has no separate {mask!s}; give the mask in hex")
+    else:
+        end = _parse(cipher, mask, "key mask")
+        bits = end.value | end.open
+    return End(width, 0, bits, (bits,))
+
+
+def _parse(cipher: BlockCipher, given: Value, what: str) -> End:
+    width = cipher.key_size + cipher.tweak_size
+    if isinstance(given, str) and cipher.tweak_size and 4 * len(hex_digits(given, what, "?*")) == cipher.key_size:
+        given = "0" * (cipher.tweak_size // 4) + hex_digits(given, what, "?*")
+    return End.parse(given, regular_cells(width, 1), what)

@@ -1,0 +1,1 @@
+"""Differentials and hulls: sums over the trails between two ends."""

@@ -1,0 +1,163 @@
+"""Summing the trails between two ends, by the methods that can finish first, and then by those that can only bound."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.runtime.clock import Clock
+from analysis.solvers.sat import Sat, Undecided
+from analysis.trails.chain import Chain
+from analysis.trails.cost import NEVER, cost_of
+from analysis.trails.ends import End
+from analysis.trails.engines import dynamic
+from analysis.trails.engines.patterns import Truncation, cell_window
+from analysis.trails.link import Path, Transitions, Window
+from analysis.trails.listing import paths_by_weight
+from analysis.trails.oracle import Oracle
+from analysis.trails.restricted import restrict
+from analysis.trails.sums.growth import Plan, TooWide
+from analysis.trails.sums.meeting import can_grow, grow
+from analysis.trails.sums.sections import exact_boxes, sections
+from analysis.trails.sums.trellis import shares
+from analysis.trails.trail import Trail
+from primitives import InputError
+
+EXACT_BEAM = 1 << 17
+_BEAM, _FEW_TRAILS, _MANY_TRAILS, _CROSSINGS, _CONFLICTS = 1 << 14, 200, 4000, 30_000, 10_000
+"""At effort 1."""
+
+
+class Total(NamedTuple):
+    value: float
+    trails: float
+    costs: dict[int, float]
+    """The number of trails at each of the least costs."""
+    engine: str
+    complete: bool
+
+
+class Summation:
+    """`total` is the best reached so far; it is a lower bound unless it is complete."""
+
+    def __init__(self, chain: Chain, input: End, output: End, markov: bool, effort: float, clock: Clock) -> None:
+        self._chain, self._ends, self._markov, self._effort, self._clock = chain, (input, output), markov, effort, clock
+        first, self._end = (input, output)[:: -1 if chain.linear else 1]
+        self._start = first.value | (chain.key.value << chain.width if chain.key else 0)
+        self._sections = sections(chain, markov)
+        self._patterns: defaultdict[int, set[int]] = defaultdict(set)
+        self._layers: defaultdict[int, list[tuple[int, list[int]]]] = defaultdict(list)
+        for number, layer in enumerate(chain.layers):
+            self._layers[chain.in_search(layer[0])[0]].append((number, [j for _, j in map(chain.in_search, layer)]))
+        self.total = Total(0.0, 0, {}, "none", False)
+
+    def within(self, patterns: Mapping[int, Sequence[int]], beam: int = 4 * EXACT_BEAM) -> None:
+        if not can_grow(self._sections):
+            raise InputError("sums over patterns need a cipher of S-boxes, with at most 64 in a round")
+        self._grow(Plan(self._scaled(beam), patterns, only=True))
+
+    def run(self, try_exact: bool = True) -> None:
+        growable = can_grow(self._sections)
+        if growable and try_exact:
+            with suppress(TooWide):
+                self._grow(Plan(EXACT_BEAM, exact=True))
+                return
+        window = restrict(self._chain, self._chain.bit_links(), *self._ends)
+        if growable and self._is_aligned(window):
+            self._over_truncated_trails(Truncation(window, self._chain.cells, self._clock))
+        elif growable:
+            self._grow_with_beam()
+        few, met = self._scaled(_FEW_TRAILS), self.total.trails
+        if met < few:
+            # There may be no more than a solver can list, or none at all.
+            with suppress(Undecided):
+                self._list(self._any_paths(self._scaled(_CONFLICTS) if met else None), few)
+        if not met and not self.total.complete:
+            # Nothing turned up on the way forwards, so let the solver work from both ends.
+            paths = paths_by_weight(self._chain, window, NEVER, self._clock, self._scaled(20 * _CONFLICTS))
+            with suppress(Undecided):
+                self._list(paths, few if growable else self._scaled(_MANY_TRAILS))
+            if growable and not self.total.complete:
+                self._grow_with_beam()
+
+    def _is_aligned(self, window: Window) -> bool:
+        """Whether the cell model is at hand, and says much of which patterns matter."""
+        chain = self._chain
+        return not (chain.key or chain.only_permutes_bits) and dynamic.fits(cell_window(window, chain.cells))
+
+    def _scaled(self, count: int) -> int:
+        return math.ceil(count * self._effort)
+
+    def _offer(self, total: Total) -> None:
+        if total.complete or total.value > self.total.value:
+            self.total = total
+
+    def _grow(self, plan: Plan) -> None:
+        trellis = grow(self._sections, [self._start], self._end, self._chain.linear, plan, self._clock)
+        value, trails = (float(trellis.sums(0, factors).sum()) for factors in (trellis.shares(), trellis.ways()))
+        complete = trellis.complete and not plan.only
+        if complete or value > self.total.value:
+            self._offer(Total(value, trails, trellis.distribution() if trails else {}, "transition matrices", complete))
+
+    def _grow_with_beam(self) -> None:
+        for beam in max(self._scaled(_BEAM) // 16, 1), self._scaled(_BEAM):
+            self._grow(Plan(beam, {layer: sorted(masks) for layer, masks in self._patterns.items()}))
+
+    def _over_truncated_trails(self, truncation: Truncation) -> None:
+        """Allow more and more active S-boxes, while that adds to the sum and the patterns stay few."""
+        for slack in 0, 2, 4, 6, 8, 12, 16:
+            before, known = self.total.value, sum(map(len, self._patterns.values()))
+            crossings = self._clock.watch(truncation.crossings(truncation.least + slack))
+            for i, transitions in islice(crossings, self._scaled(_CROSSINGS)):
+                self._note(i, transitions)
+            if sum(map(len, self._patterns.values())) > known:
+                self.within({layer: sorted(masks) for layer, masks in self._patterns.items()}, EXACT_BEAM)
+                if before and self.total.value < before * (1 + 0.02 / self._effort):
+                    return
+            if next(crossings, None):
+                return
+
+    def _note(self, step: int, transitions: Transitions) -> None:
+        for number, boxes in self._layers[step]:
+            self._patterns[number].add(sum(bool(transitions[j][0]) << k for k, j in enumerate(boxes)))
+
+    def _any_paths(self, conflicts: int | None) -> Iterator[Path]:
+        oracle = Oracle(self._chain, self._markov, lambda model: Sat(model, self._clock, conflicts=conflicts))
+        oracle.prefer_sparse()
+        while solution := oracle.solve(*self._ends):
+            yield oracle.encoding.path(solution)
+            oracle.model.clause(*oracle.encoding.other_than(solution))
+
+    def _list(self, paths: Iterable[Path], most: int) -> None:
+        """Trails that differ only inside key-free boxes count once, with those boxes' exact transitions."""
+        exact, seen = exact_boxes(self._chain, self._markov), set()
+        costs: Counter[int] = Counter()
+        value, engine = 0.0, "SAT enumeration"
+        for count, path in enumerate(paths):
+            if count == most:
+                return
+            self._clock.progress = f"{count} trails listed"
+            probability = Trail.checked(self._chain, path).probability
+            outer = [[*map(list, boxes)] for boxes in path.transitions]
+            for rule, *sides in exact:
+                words = [0, 0]
+                for side, places in enumerate(sides):
+                    for i, j in reversed(places):
+                        box = self._chain.steps[i].boxes[j]
+                        words[side] = words[side] << len((box.inputs, box.outputs)[side]) | outer[i][j][side]
+                        probability /= box.operation.probability(*path.transitions[i][j])
+                        outer[i][j][1 - side] = 0
+                probability *= rule.probability(*words) if words[0] else Fraction(1)
+            if probability and (key := (path.states[0], repr(outer))) not in seen:
+                seen.add(key)
+                for step in enumerate(path.transitions):
+                    self._note(*step)
+                costs[cost := cost_of(probability)] += 1
+                value += float(shares(np.array(cost), self._chain.linear))
+                self._offer(Total(value, len(seen), dict(costs), engine, False))
+        self._offer(Total(value, len(seen), dict(costs), engine, True))
