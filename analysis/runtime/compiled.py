@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import boolean, njit
+from numba import boolean, int64, njit
 from numba.extending import intrinsic
 
 THREADS = min(os.cpu_count() or 1, 16)
@@ -32,5 +32,16 @@ def _trailing_zeros(_context: Any, word: Any) -> Any:
     return word(word), generate
 
 
+def _atomic(operation: str) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        return builder.atomic_rmw(operation, builder.gep(data, [values[1]]), values[2], "acq_rel")
+
+    return intrinsic(lambda _context, array, index, value: (int64(array, int64, int64), generate))
+
+
+swap: Callable[[Any, int, int], int] = _atomic("xchg")
+fetch_add: Callable[[Any, int, int], int] = _atomic("add")
+"""Both change one element of a flat view of an array of int64 atomically, and return what it was."""
 popcount: Callable[[int], int] = intrinsic(_popcount)
 trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)

@@ -19,6 +19,7 @@ from analysis.trails.engines.matsui.shape import Shape, path_of
 from analysis.trails.engines.matsui.workers import Rounds, Workers
 from analysis.trails.link import Window
 
+_CLOSE = 3 * UNIT
 _REDONE = 6
 """How many rounds at one end of a shorter trail are searched afresh when it is extended."""
 
@@ -87,7 +88,9 @@ class MatsuiEngine(Engine):
         while found.lower <= cap and found.lower < found.upper:
             if width == self._widths[0]:
                 self.clock.progress = f"{rounds} rounds: at least {number(found.lower):g}"
-            target = min(found.lower + UNIT, found.upper, cap + 1) - 1
+            # A trail close to the bound is usually the optimum, and then one search is enough to prove it.
+            reach = found.upper if found.upper - found.lower <= _CLOSE else found.lower + UNIT
+            target = min(reach, cap + 1) - 1
             found.offer(self._settle_wider(width + 1, rounds, target).trail)
             # The seed is the first round of this width, so the rounds before it are wider.
             sides = self._side(width, False, rounds), self._side(width + 1, True, rounds - 1)
@@ -102,7 +105,9 @@ class MatsuiEngine(Engine):
             if floors[-1] > target:
                 break
             pieces, rest = divmod(rounds, length)
-            self._settle(width, length, (target - floors[rest]) // pieces)
+            cap = (target - floors[rest]) // pieces
+            # Caps that creep up by fractions would repeat the search each time.
+            self._settle(width, length, cap if length == rounds else cap | UNIT - 1)
         return self._classes[width, rounds]
 
     def _extend(self, width: int, rounds: int) -> None:

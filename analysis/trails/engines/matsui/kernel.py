@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.runtime.compiled import compiled, inlined, popcount, trailing_zeros
+from analysis.runtime.compiled import compiled, fetch_add, inlined, popcount, trailing_zeros
 from analysis.trails.cost import NEVER, UNIT
+from analysis.trails.engines.matsui.known import recall, remember
 from analysis.trails.engines.matsui.tables import CARRY, Direction, Integers
 
 MAX_LEVELS = 64
-_TAG_BITS = 24
-_TAG = (1 << _TAG_BITS) - 1
+_SHARES, _WORTH_KEEPING = 1024, 32
 
 # A round in progress, in `frames`, and one of its levels, in `levels`.
-_LOW, _HIGH, _BUDGET, _BEST, _COUNT, _LEVEL, _SLOT, _STARTED = range(8)
+_LOW, _HIGH, _BUDGET, _BEST, _COUNT, _LEVEL, _STARTED = range(7)
 _CELL, _VALUE, _OPTION, _END, _SPENT, _NEXT_LOW, _NEXT_HIGH, _FINAL_LOW, _FINAL_HIGH, _FRESH = range(10)
 
 
@@ -30,10 +30,9 @@ class Side(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """One thread's own."""
+    """One thread's own, but for the table of known states."""
 
     table: Integers
-    """Rows of: two words; tag, rounds and the effort spent; twice the cost, plus 1 if exact and not just a bound."""
     frames: Integers
     levels: Integers
     chosen: Integers
@@ -43,10 +42,10 @@ class Memory(NamedTuple):
     stop: NDArray[np.uint8]
 
 
-def new_memory(table_bits: int, rounds: int, stop: bytearray) -> Memory:
+def new_memory(table: Integers, rounds: int, stop: bytearray) -> Memory:
     # The short arrays are padded, so that no two threads write to one cache line.
-    shapes = (1 << table_bits, 4), (rounds + 1, 8), (rounds + 1, MAX_LEVELS + 1, 10), (32,), (32,)
-    table, frames, levels, chosen, effort = (np.zeros(shape, np.int64) for shape in shapes)
+    shapes = (rounds + 1, 7), (rounds + 1, MAX_LEVELS + 1, 10), (32,), (32,)
+    frames, levels, chosen, effort = (np.zeros(shape, np.int64) for shape in shapes)
     return Memory(table, frames, levels, chosen[12:15], effort[12:14], np.frombuffer(stop, np.uint8))
 
 
@@ -139,21 +138,6 @@ def _open_addition(way: Direction, levels: Integers, r: int, low: int, high: int
     return way.size, cost
 
 
-@inlined
-def _slot(table: Integers, low: int, high: int, tag: int) -> int:
-    mixed = (low ^ low >> 29) * 0x2545F4914F6CDD1D + (high ^ high >> 31) * 0x5851F42D4C957F2D + tag * 0x14057B7EF767814F
-    return ((mixed ^ mixed >> 32) * 0x2545F4914F6CDD1D >> 32) & len(table) - 1
-
-
-@inlined
-def _recall(table: Integers, low: int, high: int, tag: int, floor: int) -> tuple[int, int]:
-    """A lower bound for a state, and the effort that it took; NEVER if the bound is exact."""
-    slot = _slot(table, low, high, tag)
-    if table[slot, 0] != low or table[slot, 1] != high or table[slot, 2] & _TAG != tag:
-        return floor, 0
-    return max(floor, table[slot, 3] >> 1), NEVER if table[slot, 3] & 1 else table[slot, 2] >> _TAG_BITS
-
-
 @compiled
 def lightest(
     way: Direction, side: Side, memory: Memory, low: int, high: int, rounds: int, budget: int, trace: bool
@@ -169,7 +153,7 @@ def lightest(
         # Enter a state with r rounds to go. Either `result` is known at once, or a frame opens.
         if stop[0] or (effort[0] > effort[1] and not trace):
             return NEVER
-        result, fresh, slot = -1, trace and r == rounds, 0
+        result, fresh = -1, trace and r == rounds
         if r == 0:
             result = 0
         elif r == 1 or way.adds:
@@ -180,18 +164,17 @@ def lightest(
             count, cost = (
                 _open_addition(way, levels, r, low, high) if way.adds else _open_sboxes(way, levels, r, low, high)
             )
-            slot = _slot(table, low, high, side.tag + r)
             bound = cost + floors[r - 1]
             if way.permutes and r > 1:
                 bound = max(bound, cost + (levels[r, 0, _FRESH] + 1) * side.cheapest + floors[r - 2])
             if count < side.width or bound > budget:
                 result = NEVER if count < side.width else bound
             elif not fresh:
-                recalled, effort_then = _recall(table, low, high, side.tag + r, 0)
+                recalled, effort_then = recall(table, low, high, side.tag + r, 0)
                 if effort_then == NEVER or recalled > budget:
                     result = recalled
             if result < 0:
-                frames[r, _LOW], frames[r, _HIGH], frames[r, _SLOT] = low, high, slot
+                frames[r, _LOW], frames[r, _HIGH] = low, high
                 frames[r, _BUDGET], frames[r, _BEST], frames[r, _COUNT], frames[r, _LEVEL] = budget, NEVER, count, 0
                 frames[r, _STARTED], levels[r, 0, _SPENT] = effort[0], cost
                 levels[r, 0, _OPTION] = first[levels[r, 0, _CELL], levels[r, 0, _VALUE]]
@@ -242,16 +225,11 @@ def lightest(
                 budget -= levels[r, j, _SPENT]
                 r -= 1
                 break
-            exact, slot = frames[r, _BEST] < NEVER, frames[r, _SLOT]
+            exact = frames[r, _BEST] < NEVER
             result = frames[r, _BEST] if exact else budget + 1
             work = effort[0] - frames[r, _STARTED]
-            # An entry gives way to one that took more effort, and halves its claim each time it stays.
-            same = table[slot, 0] == frames[r, _LOW] and table[slot, 1] == frames[r, _HIGH]
-            if (same and table[slot, 2] & _TAG == side.tag + r) or work >= table[slot, 2] >> _TAG_BITS:
-                table[slot, 0], table[slot, 1] = frames[r, _LOW], frames[r, _HIGH]
-                table[slot, 2], table[slot, 3] = work << _TAG_BITS | side.tag + r, result << 1 | exact
-            else:
-                table[slot, 2] -= table[slot, 2] >> _TAG_BITS + 1 << _TAG_BITS
+            if work >= _WORTH_KEEPING or r == rounds:
+                remember(table, frames[r, _LOW], frames[r, _HIGH], side.tag + r, result, exact, work)
 
 
 @compiled
@@ -294,16 +272,26 @@ def through_seeds(
 
     A seed is a state to search forwards from, one to search backwards from, and the cost `own` in between.
     `words[0]` and `words[1]` get the trail's states in each direction. `limits` is shared by the threads: the
-    budget, which falls as trails are found, and a cost that no trail is below.
+    budget, which falls as trails are found, a cost that no trail is below, and the next task to take.
     """
     (forward, backward), (ahead, behind) = ways, sides
-    best = NEVER, 0
-    for s in range(len(seeds)):
-        f_low, f_high, b_low, b_high = seeds[s, 0], seeds[s, 1], seeds[s, 2], seeds[s, 3]
-        memory.effort[0] += 8
-        f_first = first_cost(forward, ahead.width, f_low, f_high)
-        b_first = first_cost(backward, behind.width, b_low, b_high)
-        for before in range(rounds + forward.adds):
+    best, positions, seed = (NEVER, 0), rounds + forward.adds, -1
+    f_low = f_high = b_low = b_high = f_first = b_first = 0
+    tasks = len(seeds) * positions
+    share = tasks // _SHARES + 1
+    while True:
+        start = fetch_add(limits, 2, share)
+        if start >= tasks:
+            return best
+        s, before = start // positions, start % positions - 1
+        for _ in range(min(share, tasks - start)):
+            before += 1
+            if before == positions:
+                s, before = s + 1, 0
+            if s != seed:
+                seed, f_low, f_high, b_low, b_high = s, seeds[s, 0], seeds[s, 1], seeds[s, 2], seeds[s, 3]
+                f_first = first_cost(forward, ahead.width, f_low, f_high)
+                b_first = first_cost(backward, behind.width, b_low, b_high)
             after, budget = rounds - before, limits[0]
             if memory.stop[0] or budget < limits[1]:
                 return best
@@ -312,8 +300,8 @@ def through_seeds(
             if own + f + b > budget:
                 continue
             # The slack is shared, so raising either side's bound helps: always work on the cheaper one.
-            f, f_effort = _recall(memory.table, f_low, f_high, ahead.tag + after, f)
-            b, b_effort = _recall(memory.table, b_low, b_high, behind.tag + before, b)
+            f, f_effort = recall(memory.table, f_low, f_high, ahead.tag + after, f)
+            b, b_effort = recall(memory.table, b_low, b_high, behind.tag + before, b)
             while own + f + b <= budget and min(f_effort, b_effort) < NEVER:
                 step, started = min(UNIT - 1, budget - own - f - b), memory.effort[0]
                 if f_effort < b_effort or (f_effort == b_effort and after < before):
@@ -327,4 +315,3 @@ def through_seeds(
                 limits[0] = min(limits[0], best[0] - 1)
                 _follow(forward, ahead, memory, f_low, f_high, after, f, words[0])
                 _follow(backward, behind, memory, b_low, b_high, before, b, words[1])
-    return best

@@ -55,8 +55,10 @@ class SboxSeeds:
             yield words[order]
 
     def _patterns(self, width: int) -> Iterator[tuple[int, ...]]:
+        seen: set[int] = set()
         for cells in combinations(range(len(self._words)), width):
-            if all(tuple(sorted(move[cell] for cell in cells)) >= cells for move in self._moves[1:]):
+            if gf2.mask_of(cells) not in seen:
+                seen.update(gf2.mask_of(move[cell] for cell in cells) for move in self._moves[1:])
                 yield cells
 
     def _fill(

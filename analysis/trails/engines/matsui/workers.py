@@ -35,7 +35,7 @@ class Workers:
         self._seeds = AdditionSeeds(self._layout) if shape.adds else SboxSeeds(self._layout, self._ways[0])
         self.cheapest = UNIT if shape.adds else int(self._ways[0].least[:, 1:].min())
         self._memories: list[kernel.Memory] = []
-        self._effort = 0
+        self._table, self._effort = np.zeros((1 << 16, 4), np.int64), 0
         self._pool = ThreadPoolExecutor(THREADS)
 
     def through_seeds(self, sides: tuple[Side, Side], lower: int, budget: int) -> Rounds:
@@ -43,29 +43,20 @@ class Workers:
         ahead, behind = sides
         rounds, adds = len(ahead.floors) - 1, self._shape.adds
         limit = budget - int((behind.floors + ahead.floors[-2::-1]).min())
-        limits, own = np.array([budget, lower]), ahead.width * UNIT * adds
+        own = ahead.width * UNIT * adds
         trail: Rounds = ()
         if limit < ahead.width * self.cheapest or budget < lower:
             return trail
         for seeds in self._seeds(ahead.width, limit):
             self._prepare(rounds, NEVER)
-            count = min(THREADS, len(seeds))
-            steps = np.zeros((count, 2, rounds + 1, 3), np.int64)
+            limits, steps = np.array([budget, lower, 0]), np.zeros((THREADS, 2, rounds + 1, 3), np.int64)
             jobs = [
                 self._pool.submit(
-                    kernel.through_seeds,
-                    self._ways,
-                    sides,
-                    self._memories[i],
-                    seeds[i::count].copy(),
-                    own,
-                    rounds - adds,
-                    limits,
-                    steps[i],
+                    kernel.through_seeds, self._ways, sides, memory, seeds, own, rounds - adds, limits, out
                 )
-                for i in range(count)
+                for memory, out in zip(self._memories, steps, strict=True)
             ]
-            (cost, before), i = min(((job.result(), i) for i, job in enumerate(jobs)), default=((NEVER, 0), 0))
+            (cost, before), i = min((job.result(), i) for i, job in enumerate(jobs))
             self._clock.check()
             if cost <= budget:
                 first, last = (
@@ -75,7 +66,7 @@ class Workers:
                 after, previous = (self._layout.unpack(*steps[i, way, 0, :2]) for way in (0, 1))
                 seed = Round(self._shape.joint(previous), self._shape.joint.inverse(after), own)
                 trail = (*first, *[seed] * adds, *last)
-                budget = limits[0] = cost - 1
+                budget = cost - 1
                 if budget < lower:
                     break
         return trail
@@ -104,14 +95,12 @@ class Workers:
         return tuple(Round(word, joint.inverse(following), cost) for word, following, cost in parts)
 
     def _prepare(self, rounds: int, give_up: int) -> None:
-        """Tables start small, since most searches are, and grow with the effort spent."""
-        bits, depth = 14, max(2 * rounds, 64)
-        if self._memories:
-            self._effort += sum(int(memory.effort[0]) for memory in self._memories)
-            table, frames, *_ = self._memories[0]
-            crowded = self._effort > 256 * len(table) and 4 * table.nbytes * THREADS <= _TABLE_BYTES
-            bits = len(table).bit_length() - 1 + 2 * crowded
-        if not self._memories or crowded or rounds >= len(frames):
-            self._memories = [kernel.new_memory(bits, depth, self._clock.stop) for _ in range(THREADS)]
+        """The table starts small, since most searches are, and grows with the effort spent."""
+        self._effort += sum(int(memory.effort[0]) for memory in self._memories)
+        crowded = self._effort > 256 * len(self._table) and 4 * self._table.nbytes <= _TABLE_BYTES
+        if crowded:
+            self._table = np.zeros((4 * len(self._table), 4), np.int64)
+        if not self._memories or crowded or rounds >= len(self._memories[0].frames):
+            self._memories = [kernel.new_memory(self._table, 2 * rounds + 64, self._clock.stop) for _ in range(THREADS)]
         for memory in self._memories:
             memory.effort[:] = 0, give_up
