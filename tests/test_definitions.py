@@ -115,6 +115,8 @@ def test_bad_designs_are_refused(make, cause):
         "[12, 5, 6, 11, 9, 0, 10, 13, 3, 14, 15, 8, 4, 7, 1, 2]\r\n",
         "C 5 6 B\n9 0 A D\n3 E F 8\n4 7 1 2",
         "c56b 90ad 3ef8 4712",
+        "x 0 1 2 3 4 5 6 7 8 9 A B C D E F\nS(x) C 5 6 B 9 0 A D 3 E F 8 4 7 1 2",
+        "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n12.0,5.0,6,11,9,0,10,13,3,14,15,8,4,7,1,2",
         "uint8_t s[16] = {0xc, 5, 6, 0xB, 9, 0, 0xA, 0xD, /* half */ 3, 0xE, 0xF, 8, 4, 7, 1, 2,};",
         r"C & 5 & 6 & B & 9 & 0 & A & D & 3 & E & F & 8 & 4 & 7 & 1 & 2 \\",
         "12;5;6;11;9;0;10;13;3;14;15;8;4;7;1;2",
@@ -126,7 +128,14 @@ def test_tables_as_people_type_them(text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "empty"), ("c56", "not an S-box"), ("1 2 3", "not 3"), ("1 2 g 3", "'g'"), ("1 -2", "'-2'")],
+    [
+        ("", "empty"),
+        ("c56", "not an S-box"),
+        ("1 2 3", "not 3"),
+        ("1 2 g 3", "'g'"),
+        ("1 -2", "'-2'"),
+        ("0 1 #N/A 2", "#n/a"),
+    ],
 )
 def test_bad_tables(text, cause):
     with pytest.raises(InputError, match=cause):
