@@ -127,6 +127,15 @@ def test_listing_gives_every_trail_once(toy, linear):
     assert [np.ceil(trail.weight) for trail in found] == sorted(np.ceil(trail.weight) for trail in found)
 
 
+@pytest.mark.parametrize("linear", [False, True])
+@pytest.mark.parametrize("cipher", [TOYS[3].cipher, SmallSpeck(), "rectangle-80"], ids=["SPN", "ARX", "bitsliced"])
+def test_engines_agree_from_one_fixed_end(cipher, linear):
+    for end in "input", "output":
+        fast, general = (best_trail(cipher, 4, **{end: 0x21}, linear=linear, engine=name) for name in ("auto", "sat"))
+        assert fast.value == general.value
+        assert getattr(fast.trail, end) == 0x21
+
+
 def test_listing_is_lazy():
     trails = all_trails("present-80", 8, 200)
     assert (next(trails).weight, trails.status) == (32, "bounded")

@@ -55,7 +55,7 @@ def choose(
         from analysis.trails.engines.matsui.engine import MatsuiEngine
 
         engine = MatsuiEngine(clock, shape)
-        return SatEngine(clock, engine) if listing or free != windows else engine
+        return SatEngine(clock, engine) if listing or not all(map(engine.takes, windows)) else engine
     return SatEngine(clock)
 
 

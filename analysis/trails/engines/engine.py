@@ -42,6 +42,10 @@ class Engine(ABC):
         self.best: defaultdict[Window, Best] = defaultdict(Best)
         self._caps: dict[Window, int] = {}
 
+    def takes(self, window: Window) -> bool:
+        """Whether it can solve this window, with whatever restrictions that has."""
+        return True
+
     def aim(self, windows: Iterable[Window], target: float | None) -> None:
         """For these windows it is enough to know on which side of the target the optimum lies."""
         self._caps = {} if target is None else dict.fromkeys(windows, within(target))

@@ -8,7 +8,7 @@ from analysis.solvers.model import Model
 from analysis.solvers.sat import Sat
 from analysis.trails.cost import NEVER, UNIT, number
 from analysis.trails.engines.budget import Budget
-from analysis.trails.engines.engine import Engine, core, plain
+from analysis.trails.engines.engine import Engine, core
 from analysis.trails.link import Encoding, Path, Transitions, Window, encode, path_cost
 
 
@@ -16,12 +16,12 @@ class SatEngine(Engine):
     name = "SAT"
 
     def __init__(self, clock: Clock, helper: Engine | None = None) -> None:
-        """A `helper` solves the windows that are not restricted in any way."""
+        """A `helper` solves the windows that it takes."""
         super().__init__(clock)
         self._helper = helper
 
     def known(self, window: Window) -> int:
-        return max(super().known(window), self._helper.known(plain(window)) if self._helper else 0)
+        return max(super().known(window), self._helper.known(window) if self._helper else 0)
 
     def solve(self, window: Window) -> None:
         if self.any_path(window):
@@ -41,11 +41,11 @@ class SatEngine(Engine):
 
     def prepare(self, window: Window) -> None:
         for part in self.shorter_windows(window):
-            if self._helper and part == plain(part):
+            if self._helper and self._helper.takes(part):
                 self._helper.solve(part)
             else:
                 self.narrow(part, window)
-        if self._helper and window == plain(window):
+        if self._helper and self._helper.takes(window):
             self._helper.solve(window)
 
     def narrow(self, window: Window, goal: Window) -> None:

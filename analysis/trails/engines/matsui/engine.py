@@ -13,9 +13,9 @@ import numpy as np
 
 from analysis.runtime.clock import Clock
 from analysis.trails.cost import NEVER, UNIT, number
-from analysis.trails.engines.engine import Engine, core
+from analysis.trails.engines.engine import Engine, core, plain
 from analysis.trails.engines.matsui.kernel import Side
-from analysis.trails.engines.matsui.shape import Shape, path_of
+from analysis.trails.engines.matsui.shape import Shape, anchor, path_of
 from analysis.trails.engines.matsui.workers import Rounds, Workers
 from analysis.trails.link import Window
 
@@ -47,21 +47,43 @@ class MatsuiEngine(Engine):
         self._classes: defaultdict[tuple[int, int], _Class] = defaultdict(_Class)
         self._known_floors: dict[int, list[int]] = {width: [0] for width in self._widths}
 
+    def takes(self, window: Window) -> bool:
+        return window == plain(window) or anchor(window) is not None
+
     def known(self, window: Window) -> int:
-        return self._floors(self._widths[0], len(core(window)))[-1]
+        return max(super().known(window), self._floors(self._widths[0], len(core(plain(window))))[-1])
 
     lower = known
 
     def solve(self, window: Window) -> None:
+        if fixed := anchor(window):
+            self._solve_from(window, *fixed)
+            return
         rounds, width = len(core(window)), self._widths[0]
         try:
             for length in range(1, rounds + 1):
                 self._settle(width, length, self.cap(window) if length == rounds else NEVER)
         finally:
             # If the time ran out, the longest trail so far goes on greedily.
-            if trail := max((self._classes[width, length].trail for length in range(1, rounds + 1)), key=len):
-                self.best[window].offer(window, path_of(window, trail[0].entry, [one.exit for one in trail]))
+            self._offer(window, max((self._classes[width, length].trail for length in range(1, rounds + 1)), key=len))
             self.best[window].lower = self.known(window)
+
+    def _solve_from(self, window: Window, word: int, backward: bool) -> None:
+        best, rounds, width = self.best[window], len(core(plain(window))), self._widths[0]
+        for length in range(1, rounds):
+            self._settle(width, length, NEVER)
+        best.lower = self.known(window)
+        while not best.proved and not self.is_settled(window):
+            self.clock.progress = f"{rounds} rounds: at least {number(best.lower):g}"
+            self._offer(
+                window,
+                self._workers.from_word(word, backward, self._side(width, backward, rounds), best.lower + UNIT - 1),
+            )
+            best.lower = best.found.cost if best.found else best.lower + UNIT
+
+    def _offer(self, window: Window, trail: Rounds) -> None:
+        if trail:
+            self.best[window].offer(window, path_of(plain(window), trail[0].entry, [one.exit for one in trail]))
 
     def _floors(self, width: int, rounds: int) -> list[int]:
         """Bounds for 0 to `rounds` rounds of a class: its own, those of the classes that contain it, and their sums."""

@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from analysis.trails.bit_link import BitLink
 from analysis.trails.cost import Measure
-from analysis.trails.engines.engine import core
+from analysis.trails.engines.engine import core, plain
 from analysis.trails.link import Path, Window
+from analysis.trails.restricted import Restricted
 from analysis.trails.rules.addition import AdditionRule
 from analysis.trails.rules.rule import Rule
 from analysis.trails.rules.table import TableRule
@@ -62,13 +63,39 @@ def shape_of(windows: Sequence[Window]) -> Shape | None:
     return Shape(first.rules, first.link.measure, joints.pop() if joints else first.entry @ first.exit)
 
 
+def anchor(window: Window) -> tuple[int, bool] | None:
+    """If the window's only restriction is one value at one end: the word there, and whether it is the last exit."""
+    limits = [(i, link) for i, link in enumerate(window) if isinstance(link, Restricted)]
+    if (
+        len(limits) != 1
+        or limits[0][1].active
+        or len(ends := limits[0][1].before + limits[0][1].after) != 1
+        or ends[0].open
+    ):
+        return None
+    links = plain(window)
+    if limits[0][1].before:
+        return _to_entry(links)(ends[0].value), False
+    last = max(i for i, link in enumerate(links) if link.has_boxes)
+    return _then(_of(links[last]).exit, links[last + 1 :]).inverse(ends[0].value), True
+
+
+def _then(matrix: LinearMap, links: Window) -> LinearMap:
+    """Followed by some links without boxes."""
+    for link in links:
+        assert isinstance(link, BitLink)
+        matrix = LinearMap.from_rows(link.step.outputs, link.width) @ matrix
+    return matrix
+
+
+def _to_entry(window: Window) -> LinearMap:
+    first = next(i for i, link in enumerate(window) if link.has_boxes)
+    return _of(window[first]).entry @ _then(LinearMap(1 << i for i in range(window[0].width)), window[:first])
+
+
 def path_of(window: Window, entry: int, exits: Sequence[int]) -> Path:
     """The path that has this first entry word and these exit words, and goes on greedily after the last."""
-    start = next(i for i, link in enumerate(window) if link.has_boxes)
-    state = _of(window[start]).entry.inverse(entry)
-    for link in reversed(window[:start]):
-        assert isinstance(link, BitLink)
-        state = LinearMap.from_rows(link.step.outputs, link.width).inverse(state)
+    state = _to_entry(window).inverse(entry)
     states, transitions, words = [state], [], iter(exits)
     for link in window:
         assert isinstance(link, BitLink)

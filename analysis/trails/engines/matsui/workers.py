@@ -73,18 +73,19 @@ class Workers:
 
     def lengthen(self, trail: Rounds, backward: bool, side: Side, budget: int) -> Rounds:
         """The trail with as many more rounds at one end as `side` has, if a short search finds some in the budget."""
-        joint, rounds = self._shape.joint, len(side.floors) - 1
-        self._prepare(rounds, _LENGTHEN_EFFORT)
-        steps = np.zeros((rounds + 1, 3), np.int64)
-        steps[0, :2] = self._layout.pack([joint.inverse(trail[0].entry) if backward else joint(trail[-1].exit)])
-        if not kernel.continue_from(
-            self._ways[backward], side, self._memories[0], budget - sum(one.cost for one in trail), steps
-        ):
-            self._clock.check()
-            return ()
+        joint = self._shape.joint
+        word = joint.inverse(trail[0].entry) if backward else joint(trail[-1].exit)
+        added = self.from_word(word, backward, side, budget - sum(one.cost for one in trail), _LENGTHEN_EFFORT)
+        return added and (added + trail if backward else trail + added)
+
+    def from_word(self, word: int, backward: bool, side: Side, budget: int, give_up: int = NEVER) -> Rounds:
+        """The lightest rounds within the budget from an entry word or, backwards, up to an exit word."""
+        self._prepare(len(side.floors), give_up)
+        steps = np.zeros((len(side.floors), 3), np.int64)
+        steps[0, :2] = self._layout.pack([word])
+        found = kernel.continue_from(self._ways[backward], side, self._memories[0], budget, steps)
         self._clock.check()
-        added = self._rounds(steps, backward)
-        return added + trail if backward else trail + added
+        return self._rounds(steps, backward) if found else ()
 
     def _rounds(self, steps: Integers, backward: bool) -> Rounds:
         """A backward search's states are exit words, and a forward one's are entry words."""
