@@ -55,6 +55,10 @@ def multiplying(state, key):
     return state * 3  # here
 
 
+def misspelt(state, key):
+    return state ^ kye  # here  # noqa: F821
+
+
 def shrinking(state, key):  # here
     return state[:4]
 
@@ -72,6 +76,7 @@ def forgetting(state, key):  # here
         (mismatched, "mismatched widths: 8 and 4"),
         (too_wide, "does not fit"),
         (multiplying, "unsupported operand"),
+        (misspelt, "NameError"),
         (shrinking, "must return 8 bits"),
         (forgetting, "must return a Word"),
     ],

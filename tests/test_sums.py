@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from test_trails import SmallSpeck
+from test_trails import ARX_TOYS
 from toys import SUM_PRODUCT, TOYS, Toy, probabilities
 
 from analysis import differential, hull, transition_matrix
@@ -75,11 +75,12 @@ def test_key_free_boxes_are_exact_unless_markov(linear):
 
 
 @pytest.mark.parametrize("linear", [False, True])
-def test_additions_are_summed_by_enumeration(linear):
-    table = probabilities([SmallSpeck().reduced(1).encrypt(x) for x in range(1024)], 1024, linear) ** (1 + linear)
-    expected = table[1] @ table @ table
-    found = SUMS[linear](SmallSpeck(), 3, 1, int(expected.argmax()))
-    assert (found.value, found.status, found.engine) == (pytest.approx(expected.max()), "proved", "SAT enumeration")
+@pytest.mark.parametrize("cipher", ARX_TOYS.values(), ids=ARX_TOYS)
+def test_ands_and_additions_agree_with_the_rounds_own_table(cipher, linear):
+    table = probabilities([cipher.reduced(1).encrypt(x) for x in range(1024)], 1024, linear) ** (1 + linear)
+    expected = table[33] @ table @ table
+    found = SUMS[linear](cipher, 3, 33, int(expected.argmax()))
+    assert (found.value, found.status) == (pytest.approx(expected.max()), "proved")
 
 
 def test_wildcards_sum_over_outputs():

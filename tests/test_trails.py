@@ -16,7 +16,7 @@ from analysis.trails.engines.matsui.shape import shape_of
 from analysis.trails.engines.matsui.symmetry import symmetries
 from analysis.trails.link import Path
 from analysis.trails.trail import Trail
-from primitives import BlockCipher, Feistel, Present, Spn, concat, load
+from primitives import BitPermutation, BlockCipher, Feistel, Present, Spn, concat, load
 
 SPNS = [toy for toy in TOYS if toy.branches == 1]
 
@@ -65,12 +65,19 @@ class SmallSpeck(BlockCipher):
         return concat(x, y.rotl(1) ^ x)
 
 
+ARX_TOYS = {
+    "addition": SmallSpeck(),
+    "dependent ANDs": Feistel(10, lambda x: x.rotl(1) & x.rotl(3) ^ x.rotl(2), 6),
+    "AND with a shift": Feistel(10, lambda x: x << 1 & x, 6),
+    "OR with a shift": Feistel(10, lambda x: (x >> 2 | x) ^ x.rotl(1), 6),
+    "chi": Feistel(10, lambda x: x ^ ~x.rotl(1) & x.rotl(2), 6),
+    "adding a constant": Feistel(10, lambda x: (x + 11).rotl(2), 6),
+    "adding a shift": Feistel(10, lambda x: (x + (x << 2)).rotl(1), 6),
+}
+
+
 @pytest.mark.parametrize("linear", [False, True])
-@pytest.mark.parametrize(
-    "cipher",
-    [SmallSpeck(), Feistel(10, lambda x: x.rotl(1) & x.rotl(3) ^ x.rotl(2), 6)],
-    ids=["addition", "dependent ANDs"],
-)
+@pytest.mark.parametrize("cipher", ARX_TOYS.values(), ids=ARX_TOYS)
 def test_ands_and_additions_agree_with_the_rounds_own_table(cipher, linear):
     table = probabilities([cipher.reduced(1).encrypt(x) for x in range(1024)], 1024, linear)[1:, 1:]
     costs, vector, expected = np.where(table > 0, -np.log2(table + (table == 0)), np.inf), np.zeros(1023), []
@@ -79,6 +86,26 @@ def test_ands_and_additions_agree_with_the_rounds_own_table(cipher, linear):
         expected.append(vector.min())
     for engine in "auto", "sat":
         assert best_trail(cipher, "1-6", linear=linear, engine=engine).values == pytest.approx(expected)
+
+
+def test_an_addition_and_a_bit_permutation():
+    for seed in range(25):
+        wires = BitPermutation(random.Random(seed).sample(range(8), 8))
+
+        class Arx(BlockCipher):
+            block_size, key_size, rounds = 8, 8, 5
+
+            def round(self, state, key, wires=wires):
+                x, y = (state ^ key).split(2)
+                return wires(concat(x + y, y))
+
+        assert best_trail(Arx(), "1-5").values == best_trail(Arx(), "1-5", engine="sat").values
+
+
+def test_large_dependent_operands_are_named():
+    assert "taken as random" in best_trail(Feistel(32, lambda x: x + (x << 2), 4), 2)[0].model
+    shifted = best_trail(Feistel(32, lambda x: x << 1 & x, 4), linear=True)
+    assert (shifted.value, "taken as random" in shifted[0].model) == (0, False)
 
 
 @pytest.mark.parametrize("linear", [False, True])

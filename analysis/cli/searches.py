@@ -67,6 +67,8 @@ def bounds(
     picture: Picture = None,
 ) -> None:
     """The fewest active S-boxes, with a witness."""
+    if export and (any_start or certificate):
+        raise InputError("--export saves the program of one span, and solves nothing")
     if export:
         call(analysis.export_milp, {**locals(), "path": export})
         print(json.dumps({"file": str(export)}) if as_json else f"wrote {export}")
@@ -104,7 +106,7 @@ def trail(
     """The best differential or linear trail, or all up to a weight."""
     if model == "cells":
         raise InputError("a trail's weight needs every bit; for the cell model use bounds or truncated")
-    if max_weight is not None and (any_start or certificate or target is not None or engine == "milp"):
+    if max_weight is not None and (any_start or certificate or solver or target is not None or engine == "milp"):
         raise InputError("--max-weight lists the trails of one span by SAT, without a target or a certificate")
     result = (
         call(analysis.best_trail, locals()) if max_weight is None else call(analysis.all_trails, locals()).take(limit)

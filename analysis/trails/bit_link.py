@@ -65,4 +65,4 @@ def greedy_path(window: Window) -> Path:
 
 
 def is_sbox(rule: Rule) -> bool:
-    return isinstance(rule, TableRule)
+    return type(rule) is TableRule

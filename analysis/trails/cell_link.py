@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from analysis.components.patterns import Cells, Code, blocks
 from analysis.solvers.model import Model
+from analysis.trails.bit_link import is_sbox
 from analysis.trails.cost import UNIT, Term
 from analysis.trails.link import EncodedLink, Link, Transitions
 from analysis.trails.relations import Relation, box_relation, code_relation, fixed
@@ -32,7 +33,7 @@ class CellLink(Link):
         self._sinks: list[tuple[int, tuple[int, ...]]] = []
         for box in step.boxes:
             rule = box.operation
-            if not isinstance(rule, TableRule):
+            if not isinstance(rule, TableRule) or not is_sbox(rule):
                 raise InputError("the cell model needs S-boxes, but this cipher has ANDs or additions; use model bits")
             a = b = self._sink(box.inputs)
             if rule.can_vanish:

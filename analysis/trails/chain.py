@@ -9,19 +9,17 @@ from analysis.graph import views
 from analysis.graph.cells import infer_cells
 from analysis.graph.graph import Graph
 from analysis.graph.keyless import KeylessBox, Place, keyless_boxes
-from analysis.trails.bit_link import BitLink, bit_link
+from analysis.trails.bit_link import BitLink, bit_link, is_sbox
 from analysis.trails.cell_link import CellLink, cell_link
 from analysis.trails.collisions import refuse_collisions
 from analysis.trails.cost import Measure
 from analysis.trails.ends import End
-from analysis.trails.rules.addition import AdditionRule
-from analysis.trails.rules.gates import GatesRule, wiring
+from analysis.trails.rules.assign import with_rules
+from analysis.trails.rules.gates import GatesRule
 from analysis.trails.rules.rule import Rule
-from analysis.trails.rules.table import TableRule, table_rule
-from primitives import BlockCipher, InputError, Sbox
+from primitives import BlockCipher, InputError
 from primitives.core import gf2
-from primitives.core.folding import Box, Operation, Step, fold
-from primitives.core.program import Kind
+from primitives.core.folding import Operation, Step, fold
 
 
 class Stage(NamedTuple):
@@ -68,7 +66,7 @@ class Chain:
             refuse_collisions(program, f"{stage.name} of {self.cipher.name}")
         if self.key:
             return self._stages_with_key()
-        steps = (_with_rules(fold(program), self.width, self.linear) for program in self.graph.data_path)
+        steps = (with_rules(program, self.width, self.linear) for program in self.graph.data_path)
         return [
             Stage(stage.name, step, i, (1 << self.width) - 1)
             for i, (stage, step) in enumerate(zip(self.graph.stages, steps, strict=True))
@@ -78,7 +76,7 @@ class Chain:
     def _stages_with_key(self) -> list[Stage]:
         """Boxes of the key schedule that come too late to reach the data are not part of the trail."""
         size = self.width + self.graph.key_width
-        steps = [_with_rules(fold(program), size, False) for _, program in self.graph.whole]
+        steps = [with_rules(program, size, False) for _, program in self.graph.whole]
         needed = views.without_dead_boxes(steps, (1 << self.width) - 1)
         nonzero = gf2.mask_of(range(self.width, size)) * self.graph.key_update_is_invertible
         stages = []
@@ -91,7 +89,7 @@ class Chain:
     def keyed_step(self, number: int) -> Step[Rule]:
         """One of the graph's stages on the block and, above it, its own key."""
         program = self.graph.data_path[number]
-        return _with_rules(fold(program), self.width + program.nodes[1].width, False)
+        return with_rules(program, self.width + program.nodes[1].width, False)
 
     @cached_property
     def steps(self) -> tuple[Step[Rule], ...]:
@@ -149,7 +147,7 @@ class Chain:
 
     @property
     def only_sboxes(self) -> bool:
-        return all(isinstance(rule, TableRule) for rule in self.rules)
+        return all(map(is_sbox, self.rules))
 
     @property
     def only_permutes_bits(self) -> bool:
@@ -162,23 +160,13 @@ class Chain:
 
     @property
     def assumptions(self) -> str:
-        gates = [rule for rule in self.rules if isinstance(rule, GatesRule)]
-        one_by_one = any(rule.size == 2 * len(rule.gates) for rule in gates)
         keys = "independent round keys" if self.graph.key_width else "independent rounds"
-        return ("related keys, independent rounds" if self.key else keys) + ", ANDs taken one by one" * one_by_one
-
-
-@lru_cache(maxsize=1024)
-def _with_rules(step: Step[Operation], width: int, linear: bool) -> Step[Rule]:
-    def ruled(box: Box[Operation]) -> Box[Rule]:
-        if isinstance(box.operation, Sbox):
-            return Box(table_rule(box.operation, linear), box.inputs, box.outputs)
-        if box.operation is Kind.ADD:
-            return Box(AdditionRule(len(box.outputs), linear), box.inputs, box.outputs)
-        inputs, gates = wiring(box.inputs)
-        return Box(GatesRule(gates, linear), inputs, box.outputs)
-
-    return views.restricted(views.relabelled(step, ruled), width)
+        notes = ["related keys, independent rounds" if self.key else keys]
+        if any(isinstance(rule, GatesRule) and rule.size == 2 * len(rule.gates) for rule in self.rules):
+            notes.append("ANDs taken one by one")
+        if not all(rule.exact for rule in self.rules):
+            notes.append("constant or dependent operands taken as random")
+        return ", ".join(notes)
 
 
 _transposed = lru_cache(maxsize=1024)(views.transposed)

@@ -241,7 +241,9 @@ def _checked(method: Callable[..., Word], width: int | None, function: Callable[
     """Call a definition's method, and point at its line if it fails or returns no fitting word."""
     try:
         result = function(*arguments)
-    except (TypeError, AttributeError, LookupError) as error:
+    except InputError:
+        raise
+    except Exception as error:
         raise DefinitionError(f"{type(error).__name__}: {error}", error) from error
     if not isinstance(result, Word):
         raise DefinitionError(f"this must return a Word, not {type(result).__name__}", method)

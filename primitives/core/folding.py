@@ -69,7 +69,15 @@ class Step(Generic[Op]):
 
 def fold(program: Program) -> Step[Operation]:
     """The given variables are the program's inputs and then its constants, each from its lowest bit."""
-    return _fold(program.nodes, program.result)
+    has_ands = any(node.kind is Kind.AND for node in program.nodes)
+    return _fold(program.nodes, program.result, *constants(program) if has_ands else (0, 0))
+
+
+def constants(program: Program) -> tuple[int, int]:
+    """The mask of the variables of `fold(program)` that are constants, and those of them that are 1."""
+    inputs = Word(0, sum(node.width for node in program.nodes if node.kind is Kind.INPUT))
+    values = given(program, inputs)
+    return (1 << values.width) - (1 << inputs.width), values.value
 
 
 def given(program: Program, *inputs: Word) -> Word:
@@ -78,7 +86,7 @@ def given(program: Program, *inputs: Word) -> Word:
 
 
 @lru_cache(maxsize=512)
-def _fold(nodes: tuple[Node, ...], result: int) -> Step[Operation]:
+def _fold(nodes: tuple[Node, ...], result: int, fixed: int, ones: int) -> Step[Operation]:
     live = {result}
     for i in reversed(range(len(nodes))):
         if i in live:
@@ -113,6 +121,12 @@ def _fold(nodes: tuple[Node, ...], result: int) -> Step[Operation]:
             bits = [form for part in reversed(operands) for form in part]
         elif node.kind is Kind.XOR:
             bits = [a ^ b for a, b in zip(*operands, strict=True)]
+        elif node.kind is Kind.AND:
+            # A gate with a constant input, such as a bit shifted in, is only a wire or a zero.
+            pairs = [(a, b) if b & ~fixed else (b, a) for a, b in zip(*operands, strict=True)]
+            real = [j for j, (a, _) in enumerate(pairs) if a & ~fixed]
+            made = list(add_box(Kind.AND, [side[j] for side in operands for j in real], len(real))) if real else []
+            bits = [made.pop(0) if a & ~fixed else b * gf2.evaluate([a], ones) for a, b in pairs]
         else:
             bits = list(add_box(node.kind, operands[0] + operands[1], node.width))
         forms.append(bits)

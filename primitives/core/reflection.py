@@ -52,4 +52,6 @@ class ReflectionCipher(BlockCipher):
     @property
     def span_name(self) -> str:
         forward, backward = self.rounds // 2 - 1 - self.span.start, self.span.stop - self.rounds // 2 - 1
-        return f"{forward}+2+{backward} rounds" if min(forward, backward) >= 0 else super().span_name
+        if min(forward, backward) >= 0:
+            return f"{forward}+2+{backward} rounds"
+        return super().span_name + " (from round 0)" * (self.span.start == 0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.components.patterns import Cells, pattern_of
 from analysis.runtime.clock import Clock
-from analysis.trails.bit_link import BitLink, greedy_path
+from analysis.trails.bit_link import BitLink, greedy_path, is_sbox
 from analysis.trails.cell_link import CellLink, cell_link
 from analysis.trails.cost import UNIT
 from analysis.trails.ends import End
@@ -26,7 +26,7 @@ def cheapest_box(window: Window) -> int:
     """The least cost of an active box; 0 if some are not S-boxes."""
     links = [link for link in set(plain(window)) if isinstance(link, BitLink)]
     rules = {box.operation for link in links for box in link.step.boxes}
-    if not all(isinstance(rule, TableRule) for rule in rules) or not rules:
+    if not all(map(is_sbox, rules)) or not rules:
         return 0
     return (
         UNIT if links[0].measure == "active" else min(rule.levels[0] for rule in rules if isinstance(rule, TableRule))

@@ -14,6 +14,7 @@ from analysis.trails.rules.rule import Rule
 class AdditionRule(Rule):
     size: int
     linear: bool
+    exact: bool = True
 
     def probability(self, a: int, b: int) -> Fraction:
         """Count over the carries, bit by bit."""

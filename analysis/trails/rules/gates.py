@@ -33,6 +33,7 @@ def wiring(operands: Sequence[int]) -> tuple[tuple[int, ...], tuple[tuple[int, i
 class GatesRule(Rule):
     gates: tuple[tuple[int, int], ...]
     linear: bool
+    exact: bool = True
 
     @cached_property
     def size(self) -> int:

@@ -14,6 +14,8 @@ from analysis.trails.cost import Term
 
 class Rule(ABC):
     linear: bool
+    exact = True
+    """False if the box's inputs are taken as independent and uniform, but are not."""
 
     @abstractmethod
     def probability(self, a: int, b: int) -> Fraction:

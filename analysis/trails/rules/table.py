@@ -84,6 +84,10 @@ class TableRule(Rule):
         return terms
 
 
+class TabulatedRule(TableRule):
+    """A small AND or addition. It is not counted as an S-box."""
+
+
 @lru_cache(maxsize=256)
 def table_rule(sbox: Sbox, linear: bool) -> TableRule:
     """One object for each S-box, so that its tables are computed once."""

@@ -88,7 +88,8 @@ class Summation:
     def _is_aligned(self, window: Window) -> bool:
         """Whether the cell model is at hand, and says much of which patterns matter."""
         chain = self._chain
-        return not (chain.key or chain.only_permutes_bits) and dynamic.fits(cell_window(window, chain.cells))
+        aligned = chain.only_sboxes and not (chain.key or chain.only_permutes_bits)
+        return aligned and dynamic.fits(cell_window(window, chain.cells))
 
     def _scaled(self, count: int) -> int:
         return math.ceil(count * self._effort)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from analysis.trails.bit_link import BitLink
+from analysis.trails.bit_link import BitLink, is_sbox
 from analysis.trails.cost import Measure
 from analysis.trails.engines.engine import core, plain
 from analysis.trails.link import Path, Window
@@ -44,7 +44,8 @@ class Shape:
 
     @cached_property
     def permutes_bits(self) -> bool:
-        return all(column.bit_count() == 1 for column in self.joint.columns)
+        """Whether these are S-boxes joined by wires alone, so that nothing cancels between them."""
+        return not self.adds and all(column.bit_count() == 1 for column in self.joint.columns)
 
 
 def shape_of(windows: Sequence[Window]) -> Shape | None:
@@ -133,7 +134,7 @@ def _round(link: BitLink) -> _Round | None:
     size = len(step.boxes[0].outputs)
     if len(rules) == 1 and isinstance(rules[0], AdditionRule) and not rules[0].linear and size <= 64:
         options = [(inputs, made + inputs[size:]), (inputs[size:] + inputs[:size], made + inputs[:size])]
-    elif all(isinstance(r, TableRule) and r.sbox.bijective and r.sbox.input_size == size for r in rules):
+    elif all(isinstance(r, TableRule) and is_sbox(r) and r.sbox.bijective and r.sbox.input_size == size for r in rules):
         options = [(inputs, made)] * (size <= _MAX_CELL_SIZE and len(rules) <= 2 * (64 // size))
     else:
         return None

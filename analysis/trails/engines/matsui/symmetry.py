@@ -8,7 +8,7 @@ _DEPTH = 4
 def symmetries(shape: Shape) -> list[tuple[int, ...]]:
     """Permutations of the S-boxes that turn every trail into one of the same cost, such as RECTANGLE's rotations."""
     identity = tuple(range(shape.cells))
-    if shape.adds or not shape.permutes_bits:
+    if not shape.permutes_bits:
         return [identity]
     size = shape.cell_size
     wires = [divmod(column.bit_length() - 1, size) for column in shape.joint.columns]
