@@ -163,6 +163,21 @@ def test_engines_agree_from_one_fixed_end(cipher, linear):
         assert getattr(fast.trail, end) == 0x21
 
 
+@pytest.mark.parametrize("linear", [False, True])
+def test_fixed_ends_behind_linear_whitening(linear):
+    class Whitened(Spn):
+        def whiten_input(self, state, key):
+            return state.rotl(3)
+
+        def whiten_output(self, state, key):
+            return state.rotr(5)
+
+    cipher = Whitened(16, TOYS[3].table, TOYS[3].cipher.linear, 3)
+    best = best_trail(cipher, output=7, linear=linear)
+    assert best.value == best_trail(cipher, output=7, linear=linear, engine="sat").value
+    assert best_trail(cipher, None, best.trail.input, 7, linear=linear).value == best.value
+
+
 def test_listing_is_lazy():
     trails = all_trails("present-80", 8, 200)
     assert (next(trails).weight, trails.status) == (32, "bounded")

@@ -86,7 +86,7 @@ class Engine(ABC):
         """The beginnings and ends whose bounds prune the search of this one, shortest first."""
         sides = [(window[:length], window[-length:]) for length in range(1, len(window))]
         parts = (core(part) for pair in sides for part in pair[: window[0].useful_sides])
-        return [part for part in dict.fromkeys(parts) if part and len(part) < len(core(window))]
+        return [p for p in dict.fromkeys(parts) if len(p) < len(core(window)) and any(link.has_boxes for link in p)]
 
 
 def plain(window: Window) -> Window:
