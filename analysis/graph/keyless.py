@@ -9,7 +9,7 @@ import numpy as np
 from analysis.graph.views import fed_by, substituted
 from primitives import Sbox, Word
 from primitives.core import gf2
-from primitives.core.folding import Box, Operation, Step, fold, given
+from primitives.core.folding import Box, Operation, Step, constants, fold
 from primitives.core.program import Program, record
 from primitives.core.sbox import MAX_SBOX_SIZE
 
@@ -39,16 +39,15 @@ def keyless_boxes(programs: list[Program]) -> list[KeylessBox]:
     for i in range(len(programs)):
         pair = _joined(programs[i : i + 2])
         step = fold(pair)
-        state, constants = pair.nodes[0].width, sum(word.width for word in pair.constants)
+        state, (fixed, ones) = pair.nodes[0].width, constants(pair)
         live = fed_by(step, state)
         numbers = [(i + k, j) for k, count in enumerate(counts[i : i + 2]) for j in range(count)]
         place = dict(zip(live, numbers, strict=True))
-        for first, second in _groups(step, state, constants):
+        for first, second in _groups(step, state, fixed):
             places = tuple(place[j] for j in first), tuple(place[j] for j in second)
             if not taken & {*places[0], *places[1]}:
                 taken.update(*places)
-                known = given(pair, Word(0, step.width - constants)).value
-                found.append(KeylessBox(*places, _circuit(step, first, second, known)))
+                found.append(KeylessBox(*places, _circuit(step, first, second, ones)))
     return found
 
 
@@ -62,9 +61,9 @@ def _joined(programs: list[Program]) -> Program:
 
 
 @lru_cache(maxsize=64)
-def _groups(step: Step[Operation], state: int, constants: int) -> list[tuple[list[int], list[int]]]:
+def _groups(step: Step[Operation], state: int, fixed: int) -> list[tuple[list[int], list[int]]]:
     sboxes = [j for j in fed_by(step, state) if isinstance(step.boxes[j].operation, Sbox)]
-    uses = [gf2.support(box.inputs) & ~gf2.mask_of(range(step.width - constants, step.width)) for box in step.boxes]
+    uses = [gf2.support(box.inputs) & ~fixed for box in step.boxes]
     makes = [gf2.mask_of(box.outputs) for box in step.boxes]
     made = gf2.support(makes[j] for j in sboxes)
     keyless = [j for j in sboxes if not uses[j] & ~made]

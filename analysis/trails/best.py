@@ -8,9 +8,8 @@ from analysis.trails.ends import End
 from analysis.trails.engines.choose import EngineName
 from analysis.trails.link import Window
 from analysis.trails.optimum import Optima
-from analysis.trails.related import key_end
 from analysis.trails.restricted import Pattern, restrict
-from analysis.trails.search import optimise
+from analysis.trails.search import chains_of, optimise
 from primitives.core.parsing import Value
 
 
@@ -39,9 +38,7 @@ def best_trail(
     With a `target`, the search may stop once the least weight is known to be over it, or at most it.
     """
     clock = Clock(time_limit)
-    chosen = spans(cipher, rounds, start, any_start)
-    key = key_end(chosen[0][0], related_key, key_mask, key_difference)
-    chains = [[Chain(span, linear, key) for span in reversed(group)] for group in chosen]
+    chains = chains_of(spans(cipher, rounds, start, any_start), linear, related_key, key_mask, key_difference)
     groups = [{trail_window(chain, input, output, pattern): chain for chain in group} for group in chains]
     return optimise(groups, "weight", clock, engine, solver, any_start, target, certificate)
 

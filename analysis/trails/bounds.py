@@ -16,7 +16,7 @@ from analysis.trails.link import Window
 from analysis.trails.optimum import Optima
 from analysis.trails.related import key_end
 from analysis.trails.restricted import Restricted, restrict
-from analysis.trails.search import optimise
+from analysis.trails.search import chains_of, optimise
 from primitives import InputError
 from primitives.core import gf2
 from primitives.core.parsing import Value
@@ -47,9 +47,7 @@ def bounds(
     With a `target`, the search may stop once the optimum is known to be over it, or at most it.
     """
     clock = Clock(time_limit)
-    chosen = spans(cipher, rounds, start, any_start)
-    key = key_end(chosen[0][0], related_key, key_mask, key_difference)
-    chains = [[Chain(span, linear, key) for span in reversed(group)] for group in chosen]
+    chains = chains_of(spans(cipher, rounds, start, any_start), linear, related_key, key_mask, key_difference)
     model = _model(chains[0][0], model)
     groups = [{_window(chain, model): chain for chain in group} for group in chains]
     return optimise(groups, "active", clock, engine, solver, any_start, target, certificate)

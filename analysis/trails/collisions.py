@@ -4,11 +4,11 @@ from contextlib import suppress
 from functools import lru_cache
 
 from analysis.runtime.clock import Clock
-from analysis.solvers.model import Model, constant
+from analysis.solvers.model import Model
 from analysis.solvers.sat import Sat, Undecided
-from analysis.trails.rules.values import compute
-from primitives import InputError, Word
-from primitives.core.folding import fold, given
+from analysis.trails.rules.values import compute, with_constants
+from primitives import InputError
+from primitives.core.folding import fold
 from primitives.core.inversion import invertible
 from primitives.core.program import Program
 from primitives.core.word import to_hex
@@ -26,10 +26,9 @@ def refuse_collisions(program: Program, name: str) -> None:
 def _collision(program: Program) -> list[str] | None:
     step, size, model = fold(program), program.nodes[0].width, Model()
     key = model.word(program.nodes[1].width)
-    constants = constant(given(program, Word(0, size + len(key))).value, step.width)[size + len(key) :]
     states, images = [model.word(size), model.word(size)], []
     for state in states:
-        literals = state + key + constants
+        literals = with_constants(program, state + key)
         for box in step.boxes:
             compute(model, box.operation, model.linear(box.inputs, literals), made := model.word(len(box.outputs)))
             literals += made

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 from analysis.graph.views import fed_by, without_dead_boxes
 from analysis.runtime.clock import Clock
-from analysis.solvers.model import Model, constant
+from analysis.solvers.model import Model
 from analysis.solvers.sat import Sat, Undecided
 from analysis.trails.checks import BadWitness
 from analysis.trails.ends import End
 from analysis.trails.oracle import Oracle
-from analysis.trails.rules.values import follow
+from analysis.trails.rules.values import follow, with_constants
 from analysis.trails.trail import Trail
-from primitives import Word
 from primitives.core import gf2
-from primitives.core.folding import fold, given
+from primitives.core.folding import fold
 from primitives.core.word import to_hex
 
 
@@ -39,7 +38,7 @@ def right_pair(trail: Trail, clock: Clock, conflicts: int | None = None) -> Righ
     planned = (y for stage in trail.rounds for _, y in stage.boxes)
     steps = without_dead_boxes([fold(program) for _, program in graph.whole], (1 << n) - 1)
     for (_, program), step in zip(graph.whole, steps, strict=True):
-        literals = state + constant(given(program, Word(0, len(state))).value, step.width)[len(state) :]
+        literals = with_constants(program, state)
         differing = set(fed_by(step, len(state) if trail.chain.key else n))
         for j, box in enumerate(step.boxes):
             x, y = model.linear(box.inputs, literals), model.word(len(box.outputs))

@@ -13,12 +13,22 @@ from analysis.trails.engines.engine import Engine, plain
 from analysis.trails.lanes import LaneLink
 from analysis.trails.link import Path, Window
 from analysis.trails.optimum import Optima, Optimum
+from analysis.trails.related import key_end
 from analysis.trails.trail import Trail
 from analysis.trails.truncated_trail import TruncatedTrail
-from primitives import InputError
+from primitives import BlockCipher, InputError
+from primitives.core.parsing import Value
 
 Group = dict[Window, Chain]
 """The different windows of which the least optimum is wanted, each with the first span that has it."""
+
+
+def chains_of(
+    chosen: list[list[BlockCipher]], linear: bool, related_key: bool, mask: Value | None, difference: Value | None
+) -> list[list[Chain]]:
+    """Each group's spans come last first, so that in a `Group` the earliest of equal windows stays."""
+    key = key_end(chosen[0][0], related_key, mask, difference)
+    return [[Chain(span, linear, key) for span in reversed(group)] for group in chosen]
 
 
 def optimise(

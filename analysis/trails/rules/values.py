@@ -6,10 +6,16 @@ from functools import lru_cache
 import numpy as np
 
 from analysis.solvers import minimise
-from analysis.solvers.model import FALSE, Clauses, Model, equal_to
+from analysis.solvers.model import FALSE, Clauses, Model, constant, equal_to
 from primitives import Sbox
-from primitives.core.folding import Operation
-from primitives.core.program import Kind
+from primitives.core.folding import Operation, constants
+from primitives.core.program import Kind, Program
+
+
+def with_constants(program: Program, inputs: list[int]) -> list[int]:
+    """The literals of all given variables of `fold(program)`, from those of its inputs."""
+    fixed, ones = constants(program)
+    return inputs + constant(ones >> len(inputs), fixed.bit_count())
 
 
 def compute(model: Model, operation: Operation, x: Sequence[int], y: Sequence[int]) -> None:
